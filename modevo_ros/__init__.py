@@ -1,0 +1,1 @@
+"""Evolve small modular neural controllers and put them on robots."""
