@@ -1,0 +1,42 @@
+"""The Khepera, its gripper and the things in its arena, in metres, seconds and radians.
+
+The robot's frame is on the floor under its centre, with x ahead and y to the left.
+"""
+
+from math import radians
+
+# The paper's.
+RADIUS = 0.0275
+HEIGHT = 0.030
+PERIOD = 0.1
+CYLINDER_RADIUS = 0.0115
+CYLINDER_HEIGHT = 0.030
+WALL_HEIGHT = 0.030
+
+# As in the KiKS and Webots simulators. Sensors run from left to right, then the two at the back.
+WHEEL_BASE = 0.053
+WHEEL_RADIUS = 0.0075
+IR_PLACES = tuple(radians(angle) for angle in (68, 43, 13, -13, -43, -68, -158, 158))  # on the rim
+IR_POINTING = tuple(radians(angle) for angle in (90, 45, 10, -10, -45, -90, 180, 180))
+FINGER_ROOT = 0.048  # ahead of the centre, with the arm down
+FINGER_TIP = 0.085
+FINGER_OPENING = 0.055
+
+# Ours.
+MAX_SPEED = 0.080  # the paper's ±10, read as firmware units of 8 mm/s
+WALL_THICKNESS = 0.005
+IR_HEIGHT = 0.012
+FINGER_THICKNESS = 0.003
+FINGER_BOTTOM = 0.012  # above the floor, with the arm down
+FINGER_TOP = 0.026
+PALM_THICKNESS = 0.006  # the bar behind the fingers
+ARM_PIVOT_HEIGHT = 0.045  # above the centre
+ARM_DOWN = 0.0
+ARM_RELEASE = radians(28)  # the gripper and its load just clear a wall
+ARM_UP = radians(90)
+BACK_OFF = 0.015  # before a pick-up; it brings a cylinder that the IR sees well between the fingers
+
+# What the gripper achieves, with the robot's pose at the moment of the trigger. From the geometry above.
+GRASP_NEAR = FINGER_ROOT + CYLINDER_RADIUS - BACK_OFF  # a cylinder whose centre is in this box is lifted
+GRASP_FAR = FINGER_TIP - BACK_OFF
+GRASP_HALF_WIDTH = FINGER_OPENING / 2 - CYLINDER_RADIUS
