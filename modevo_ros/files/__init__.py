@@ -1,0 +1,1 @@
+"""Reading what users write, checking it against dataclasses, and writing without loss."""

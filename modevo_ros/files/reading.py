@@ -1,0 +1,144 @@
+"""YAML, JSON and `key=value` text as plain data whose keys remember where they were written."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from modevo_ros.errors import ModevoError
+
+MAX_YAML_BYTES = 1 << 20
+MAX_FILE_BYTES = 32 << 20
+MAX_DEPTH = 32
+MAX_VALUES = 100_000  # after aliases are expanded
+
+_INTEGER = re.compile(r"[-+]?[0-9][0-9_]{0,99}")
+_DECIMAL = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+
+
+class Key(str):
+    """A mapping's key, with its place for error messages and the folder that a path under it starts from."""
+
+    place: str
+    folder: Path
+
+    @classmethod
+    def at(cls, name: str, place: str, folder: Path = Path()) -> "Key":
+        key = cls(name)
+        key.place, key.folder = place, folder
+        return key
+
+
+def scalar(text: str) -> Any:
+    """Unquoted text as YAML 1.2 reads it: `1e-3` is a number, `010` is ten and `no` is a word."""
+    if _INTEGER.fullmatch(text):
+        return int(text.replace("_", ""))
+    if _DECIMAL.fullmatch(text):
+        return float(text)
+    return _WORDS.get(text.lower(), text)
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(limit + 1)
+    except OSError as error:
+        raise ModevoError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
+    if len(content) > limit:
+        raise ModevoError(f"{path}: is over the limit of {limit >> 20} MiB. Check that it is the right file.")
+    return content
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """The mapping in a YAML file."""
+    data = parse_yaml(read_bytes(path, MAX_YAML_BYTES), str(path), path.parent)
+    if not isinstance(data, dict):
+        raise ModevoError(f"{path}: has no `key: value` lines. Put a colon and a space after each key.")
+    return data
+
+
+class _Loader(yaml.BaseLoader):
+    """Refuses deep nesting before PyYAML recurses into it."""
+
+    depth = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise yaml.MarkedYAMLError(problem=f"nested over {MAX_DEPTH} deep", problem_mark=self.get_mark())
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
+
+def parse_yaml(text: bytes | str, source: str, folder: Path | None = None) -> Any:
+    """`folder` is the file's, if the text comes from one."""
+
+    def place(mark: Any) -> str:
+        return f"{source}, line {mark.line + 1}" if folder else source
+
+    budget = MAX_VALUES
+
+    def convert(node: yaml.Node, depth: int) -> Any:
+        nonlocal budget
+        budget -= 1
+        if budget < 0 or depth > MAX_DEPTH:
+            raise ModevoError(
+                f"{place(node.start_mark)}: expands past {MAX_VALUES:,} values or {MAX_DEPTH} levels. "
+                "Use fewer aliases."
+            )
+        if isinstance(node, yaml.ScalarNode):
+            return node.value if node.style else scalar(node.value)
+        if isinstance(node, yaml.SequenceNode):
+            return [convert(item, depth + 1) for item in node.value]
+        mapping: dict[str, Any] = {}
+        for name, value in node.value:
+            if not isinstance(name, yaml.ScalarNode):
+                raise ModevoError(f"{place(name.start_mark)}: a key must be a name, not a list or a mapping.")
+            if name.value in mapping:
+                raise ModevoError(f"{place(name.start_mark)}: duplicate key '{name.value}'. Keep one of the two.")
+            mapping[Key.at(name.value, place(name.start_mark), folder or Path())] = convert(value, depth + 1)
+        return mapping.pop("<<") | mapping if isinstance(mapping.get("<<"), dict) else mapping
+
+    try:
+        root = yaml.compose(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        fix = (
+            "Indent with spaces, not tabs."
+            if "\\t" in str(error.problem)
+            else "Check indentation, colons and brackets."
+        )
+        raise ModevoError(f"{place(error.problem_mark)}: not valid YAML ({error.problem}). {fix}") from None
+    except yaml.reader.ReaderError as error:
+        raise ModevoError(f"{source}: not UTF-8 text at byte {error.position}. Save it as UTF-8.") from None
+    return root and convert(root, 0)
+
+
+def parse_json(text: bytes | str, source: str) -> Any:
+    def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        result: dict[str, Any] = {}
+        for name, value in pairs:
+            if name in result:
+                raise ModevoError(f"{source}: duplicate key '{name}'. Keep one of the two.")
+            result[name] = value
+        return result
+
+    try:
+        return json.loads(text, object_pairs_hook=mapping)
+    except (ValueError, RecursionError) as error:
+        raise ModevoError(f"{source}: is damaged or is not JSON ({error}). Restore it from a copy.") from None
+
+
+def check_format(data: Any, kind: str, version: int, source: str) -> dict[str, Any]:
+    """The content of a stored file of this `kind`, without its `format` and `version` keys."""
+    if not isinstance(data, dict) or data.get("format") != f"modevo {kind}":
+        raise ModevoError(f'{source}: is not a {kind} file: it lacks "format": "modevo {kind}". Check the path.')
+    if data.get("version") != version:
+        raise ModevoError(
+            f"{source}: has format version {data.get('version')!r}, and this release reads version {version}. "
+            "If a newer release wrote it, upgrade modevo_ros."
+        )
+    return {name: value for name, value in data.items() if name not in ("format", "version")}

@@ -1,0 +1,173 @@
+"""Settings are frozen dataclasses. This builds them from plain data, with messages that point at a mistake."""
+
+import dataclasses
+import functools
+import math
+import pkgutil
+import re
+from pathlib import Path
+from types import UnionType
+from typing import Any, ClassVar, Literal, TypeVar, get_args, get_origin, get_type_hints
+
+from modevo_ros.errors import ModevoError, suggest
+from modevo_ros.files.reading import scalar
+
+Settings = TypeVar("Settings")
+_SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
+_COMMA = "Write numbers with a decimal point and no comma, as in 0.5 or 1000."
+_EXPECTED = {float: "a number", int: "a whole number", bool: "true or false", str: "text", Path: "a path"}
+
+
+def setting(default: Any, doc: str, *, low: float = -math.inf, high: float = math.inf) -> Any:
+    """A dataclass field that users can set, with its line in the docs and its inclusive range."""
+    return dataclasses.field(default=default, metadata={"doc": doc, "low": low, "high": high})
+
+
+class SettingError(ModevoError):
+    """Raised in `__post_init__` about the dotted `key`; `parse` adds the file and the line."""
+
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(f"{key} {problem}")
+        self.key, self.problem = key, problem
+
+
+class Choice:
+    """A section whose keys depend on one of them, the `tag`. `options` maps its values to `module:Class`."""
+
+    tag: ClassVar[str]
+    options: ClassVar[dict[str, str]]
+
+    @classmethod
+    def option(cls, name: str) -> Any:
+        return pkgutil.resolve_name(cls.options[name])
+
+    @property
+    def choice(self) -> str:
+        own = f"{type(self).__module__}:{type(self).__name__}"
+        return next(name for name, target in self.options.items() if target == own)
+
+
+@dataclasses.dataclass(frozen=True)
+class Place:
+    """Where a value stands: its file and line, and its dotted key."""
+
+    source: str
+    key: str = ""
+    folder: Path = Path()
+
+    def child(self, name: str) -> "Place":
+        key = f"{self.key}.{name}" if self.key else str(name)
+        return Place(getattr(name, "place", self.source), key, getattr(name, "folder", self.folder))
+
+    def item(self, index: int) -> "Place":
+        return dataclasses.replace(self, key=f"{self.key}[{index}]")
+
+    def error(self, problem: str) -> ModevoError:
+        return ModevoError(f"{self.source}: {self.key or 'the content'} {problem}")
+
+
+@functools.cache
+def fields_of(cls: Any) -> dict[str, tuple[dataclasses.Field[Any], Any]]:
+    """Each settable field of a dataclass, with its type."""
+    hints = get_type_hints(cls)
+    return {field.name: (field, hints[field.name]) for field in dataclasses.fields(cls) if field.init}
+
+
+def parse(cls: type[Settings], data: Any, source: str) -> Settings:
+    """Check plain `data` from `source` against the dataclass `cls`, and build it."""
+    return _parse(cls, data, Place(source))
+
+
+def _parse(hint: Any, value: Any, place: Place) -> Any:
+    origin, args = get_origin(hint), get_args(hint)
+    if hint is Any or (dataclasses.is_dataclass(value) and isinstance(value, hint)):
+        return value
+    if origin is UnionType:  # only `T | None`
+        return None if value is None else _parse(args[0], value, place)
+    if origin is Literal:
+        if value not in args:
+            raise place.error(f"is {value!r}, which is not known. {suggest(value, map(str, args))}")
+        return value
+    if origin is tuple:
+        if not isinstance(value, list):
+            raise place.error(f"is {value!r}; expected a list, such as [a, b].")
+        return tuple(_parse(args[0], item, place.item(i)) for i, item in enumerate(value))
+    if hint in _EXPECTED:
+        return _parse_scalar(hint, value, place)
+    if not isinstance(value, dict | None):
+        raise place.error(f"is {value!r}; expected a section of `key: value` lines.")
+    section = value or {}
+    if origin is dict:
+        return {name: _parse(args[1], item, place.child(name)) for name, item in section.items()}
+    if issubclass(hint, Choice) and "options" in vars(hint):
+        name = section.get(hint.tag)
+        if not isinstance(name, str) or name not in hint.options:
+            found = "is missing." if name is None else f"is {name!r}, which is not known."
+            raise _locate(section, hint.tag, place).error(f"{found} {suggest(name, hint.options)}")
+        rest = {key: item for key, item in section.items() if key != hint.tag}
+        return _parse_section(hint.option(name), rest, place)
+    return _parse_section(hint, section, place)
+
+
+def _parse_section(cls: Any, section: dict[str, Any], place: Place) -> Any:
+    fields, values = fields_of(cls), {}
+    for name, item in section.items():
+        here = place.child(name)
+        if name not in fields:
+            fix = _COMMA if name.isdigit() else suggest(name, fields) if fields else "Remove it."
+            raise here.error(f"is not a known key. {fix}")
+        field, hint = fields[name]
+        value = values[str(name)] = _parse(hint, item, here)
+        low, high = field.metadata.get("low", -math.inf), field.metadata.get("high", math.inf)
+        if isinstance(value, int | float) and not low <= value <= high:
+            bound = f"at least {low:,}" if value < low else f"at most {high:,}"
+            raise here.error(f"is {value}; it must be {bound}.")
+    for name, (field, _) in fields.items():
+        if name not in values and field.default is field.default_factory is dataclasses.MISSING:
+            raise place.child(name).error("is missing. Add it.")
+    try:
+        return cls(**values)
+    except SettingError as error:
+        raise _locate(section, error.key, place).error(error.problem) from None
+
+
+def locate(data: dict[str, Any], dotted: str, source: str) -> Place:
+    """Where the `dotted` key of `data` was written."""
+    return _locate(data, dotted, Place(source))
+
+
+def _locate(section: Any, dotted: str, place: Place) -> Place:
+    for name in dotted.split("."):
+        place = place.child(next((key for key in section if key == name), name))
+        section = section[name] if isinstance(section.get(name), dict) else {}
+    return place
+
+
+def _parse_scalar(hint: type, found: Any, place: Place) -> Any:
+    value = found
+    if hint in (str, Path):
+        if isinstance(value, str):
+            return str(value) if hint is str else (place.folder / Path(value).expanduser()).resolve()
+    elif isinstance(value, str):
+        value = _SWITCHES.get(value.lower(), scalar(value.strip()))
+    if hint is bool and isinstance(value, bool):
+        return value
+    is_number = isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e30
+    if is_number and (hint is float or (hint is int and value == int(value))):
+        return hint(value)
+    fix = _COMMA if isinstance(found, str) and re.fullmatch(r"[-+]?[\d.]*,[\d,.]+", found) else ""
+    fix = "Put it in quotes." if hint in (str, Path) and isinstance(found, int | float) else fix
+    shown = "empty" if found is None else repr(found)[:60]
+    raise place.error(f"is {shown}; expected {_EXPECTED[hint]}. {fix}".rstrip())
+
+
+def plain(value: Any) -> Any:
+    """Settings as the plain data that `parse` takes."""
+    if dataclasses.is_dataclass(value):
+        tag = {value.tag: value.choice} if isinstance(value, Choice) else {}
+        return tag | {name: plain(getattr(value, name)) for name in fields_of(type(value))}
+    if isinstance(value, dict):
+        return {str(name): plain(item) for name, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [plain(item) for item in value]
+    return str(value) if isinstance(value, Path) else value

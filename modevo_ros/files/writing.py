@@ -1,0 +1,59 @@
+"""Write files so that a crash or a full disk leaves the old content or the new, never a part."""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from modevo_ros.errors import ModevoError
+from modevo_ros.files.reading import scalar
+
+_LIST_OF_NUMBERS = re.compile(r"\[\n[-+0-9.eE,\s]+\]")
+
+
+def write_file(path: Path, content: str | bytes, *, keep_as: Path | None = None) -> None:
+    """Replace the file at `path`. With `keep_as`, the old one moves there."""
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        if keep_as and path.exists():
+            path.replace(keep_as)
+        draft.replace(path)
+    except OSError as error:
+        if draft.is_file():
+            draft.unlink()
+        raise ModevoError(f"{path}: cannot be written ({error.strerror}). What it held is untouched.") from None
+
+
+def stored(kind: str, version: int, content: dict[str, Any]) -> dict[str, Any]:
+    """`content` under the header that `check_format` reads."""
+    return {"format": f"modevo {kind}", "version": version, **content}
+
+
+def json_text(data: Any, indent: int | None = 1) -> str:
+    """Indented JSON, with each list of numbers on one line."""
+    text = json.dumps(data, indent=indent, ensure_ascii=False)
+    return _LIST_OF_NUMBERS.sub(lambda match: "[" + " ".join(match[0][1:-1].split()) + "]", text) + "\n"
+
+
+class _Dumper(yaml.SafeDumper):
+    """Quotes every text that `scalar` would read as something else, such as `1e3`."""
+
+    def represent_text(self, text: str) -> yaml.Node:
+        style = None if isinstance(scalar(text), str) else '"'
+        return self.represent_scalar("tag:yaml.org,2002:str", str(text), style)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+_Dumper.add_multi_representer(str, _Dumper.represent_text)
+
+
+def yaml_text(data: Any) -> str:
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
