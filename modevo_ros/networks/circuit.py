@@ -1,0 +1,148 @@
+"""The one form that every network runs in: a list of units over rows of neuron values, and its forward pass.
+
+A circuit is data, so a new architecture or topology needs no compiling. Row 0 holds 1, for biases, and the scaled
+inputs follow. Units run in order, and rows keep their values between control steps: a unit that reads a row
+written by a later unit sees the previous step's value.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modevo_ros.kernels.compiling import inline, stage
+from modevo_ros.kernels.lanes import Lanes, to_lanes, where
+from modevo_ros.kernels.layout import Floats, Index, Rows
+from modevo_ros.kernels.maths import clip, nearest, tanh
+from modevo_ros.networks.ports import Ports
+
+ONE = 0  # the row that holds 1
+MAX_WEIGHTS = 20_000
+
+# A circuit's code is this header, each output's row, then for each unit: kind, activation, target, count, sources.
+INPUTS, OUTPUTS, ROWS, WEIGHTS, UPDATES, LENGTH, HEADER = range(7)
+
+
+class Kind(IntEnum):
+    SUM = 0  # of the sources, each times the next weight
+    WINNER = 1  # the sources are (selector, value) pairs: the value with the highest selector, the first on a tie
+    COPY = 2  # of the one source
+
+
+class Activation(IntEnum):
+    LINEAR = 0
+    TANH = 1
+    LOGISTIC = 2
+    SIGNED_LOGISTIC = 3  # 2·logistic − 1: a logistic motor neuron on the outputs' scale
+
+
+class Unit(NamedTuple):
+    """Writes row `target`. A WINNER also writes the winning pair's number to the row after it."""
+
+    kind: Kind
+    activation: Activation
+    target: int
+    sources: Sequence[int]
+
+
+@dataclass(frozen=True, eq=False)
+class Circuit:
+    code: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, inputs: int, units: Sequence[Unit], outputs: Sequence[int], updates: int = 1) -> "Circuit":
+        """`outputs` are the rows that drive the output ports. The units run `updates` times a control step."""
+        code = [0] * HEADER + list(outputs)
+        rows, weights = max(inputs, *outputs), 0
+        for kind, activation, target, sources in units:
+            code += (kind, activation, target, len(sources), *sources)
+            rows = max(rows, target + (kind == Kind.WINNER), *sources)
+            weights += len(sources) if kind == Kind.SUM else 0
+        code[:HEADER] = inputs, len(outputs), rows + 1, weights, updates, len(code)
+        return cls(np.array(code, np.int32))
+
+    @property
+    def outputs(self) -> list[int]:
+        return self.code[HEADER : HEADER + self.code[OUTPUTS]].tolist()
+
+    def units(self) -> Iterator[Unit]:
+        code = self.code.tolist()
+        at = HEADER + code[OUTPUTS]
+        while at < len(code):
+            kind, activation, target, count = code[at : at + 4]
+            at += 4 + count
+            yield Unit(Kind(kind), Activation(activation), target, code[at - count : at])
+
+
+class Scaling:
+    """How one port's SI value relates to a neuron's."""
+
+    gain: float
+    middle: float
+    intervals: float  # between an output's levels; 0 for none
+
+
+def scaling_of(inputs: Ports, outputs: Ports) -> Floats:
+    """A `Scaling` for each input, then each output."""
+    rows = [(1 / port.span, 0.0, 0) for port in inputs]
+    rows += [((port.high - port.low) / 2, (port.high + port.low) / 2, max(port.levels - 1, 0)) for port in outputs]
+    return np.array(rows, np.float32)
+
+
+@inline
+def _activate(activation: int, value: Lanes) -> Lanes:
+    if activation == Activation.LINEAR:
+        return value
+    if activation == Activation.TANH:
+        return tanh(value)
+    signed = tanh(0.5 * value)
+    return 0.5 * signed + 0.5 if activation == Activation.LOGISTIC else signed
+
+
+@inline
+def _update(code: list[Index], weights: Rows, neurons: Rows) -> None:
+    at, weight, end = HEADER + code[OUTPUTS], 0, code[LENGTH]
+    while at < end:
+        kind, activation, target, count = code[at], code[at + 1], code[at + 2], code[at + 3]
+        first, at = at + 4, at + 4 + count
+        if kind == Kind.SUM:
+            value = to_lanes(0.0)
+            for source in range(first, at):
+                value += weights[weight] * neurons[code[source]]
+                weight += 1
+        elif kind == Kind.WINNER:
+            highest, value, winner = neurons[code[first]], neurons[code[first + 1]], to_lanes(0.0)
+            for pair in range(1, count >> 1):
+                selector = neurons[code[first + 2 * pair]]
+                wins = selector > highest
+                highest = where(wins, selector, highest)
+                value = where(wins, neurons[code[first + 2 * pair + 1]], value)
+                winner = where(wins, pair, winner)
+            neurons[target + 1] = winner
+        else:
+            value = neurons[code[first]]
+        neurons[target] = _activate(activation, value)
+
+
+@inline
+def _to_port(scaling: Scaling, neuron: Lanes) -> Lanes:
+    value = clip(neuron, -1.0, 1.0)
+    if scaling.intervals > 0:  # counted from the top, so that a silent neuron leaves a trigger off
+        value = (scaling.intervals - 2.0 * nearest((1.0 - value) * 0.5 * scaling.intervals)) / scaling.intervals
+    return scaling.middle + scaling.gain * value
+
+
+@stage
+def think(code: list[Index], weights: Rows, neurons: Rows, signals: Rows, scaling: list[Scaling]) -> None:
+    """One control step. `signals` holds the observation, and receives the action after it."""
+    inputs = code[INPUTS]
+    neurons[ONE] = 1.0
+    for port in range(inputs):
+        neurons[1 + port] = signals[port] * scaling[port].gain
+    for _ in range(code[UPDATES]):
+        _update(code, weights, neurons)
+    for port in range(code[OUTPUTS]):
+        signals[inputs + port] = _to_port(scaling[inputs + port], neurons[code[HEADER + port]])

@@ -1,0 +1,78 @@
+"""What a network gives the rest of the package: genomes as circuits, and as plain data."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modevo_ros.files.schema import Choice
+from modevo_ros.kernels.layout import Floats
+from modevo_ros.networks.circuit import Circuit
+from modevo_ros.networks.ports import Ports
+
+Genome: TypeAlias = Any
+"""A float32 vector of weights for a fixed topology, or a ModNet chromosome. It is never changed in place."""
+Genomes: TypeAlias = Sequence[Genome] | Floats
+
+
+class Batch(NamedTuple):
+    """Many genomes' circuits, end to end. Genomes with the same `code_start` can run side by side."""
+
+    code: NDArray[np.int32]
+    code_start: NDArray[np.int64]
+    weights: Floats
+    weight_start: NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Architecture(Choice):
+    """The `network` section of a config."""
+
+    tag: ClassVar[str] = "architecture"
+    options: ClassVar[dict[str, str]] = {
+        "feedforward": "modevo_ros.networks.layered:Feedforward",
+        "hidden": "modevo_ros.networks.layered:Hidden",
+        "recurrent": "modevo_ros.networks.layered:Recurrent",
+        "designed_modular": "modevo_ros.networks.layered:DesignedModular",
+        "emergent_modular": "modevo_ros.networks.layered:EmergentModular",
+        "mlp": "modevo_ros.networks.layered:Mlp",
+    }
+    algorithms: ClassVar[tuple[str, ...]]
+    """The values of `search.algorithm` that can evolve it; the first is the default."""
+
+    def build(self, inputs: Ports, outputs: Ports) -> "Network":
+        """Raises `SettingError` if these settings do not suit the ports."""
+        raise NotImplementedError
+
+
+class Network(ABC):
+    """An architecture, fitted to a task's ports."""
+
+    def __init__(self, architecture: Architecture, inputs: Ports, outputs: Ports) -> None:
+        self.architecture, self.inputs, self.outputs = architecture, inputs, outputs
+
+    @abstractmethod
+    def decode(self, genome: Genome) -> tuple[Circuit, Floats]:
+        """The genome's circuit, and the weights of its SUM units in order."""
+
+    @abstractmethod
+    def dump(self, genome: Genome) -> Any:
+        """The genome as plain data."""
+
+    @abstractmethod
+    def parse(self, data: Any, source: str) -> Genome:
+        """The reverse of `dump`. Raises `ModevoError`, naming `source`, for anything but a valid genome."""
+
+    def batch(self, genomes: Genomes) -> Batch:
+        starts: dict[bytes, int] = {}
+        code_start, weights, length = [], [], 0
+        for circuit, values in map(self.decode, genomes):
+            code_start.append(starts.setdefault(circuit.code.tobytes(), length))
+            length = max(length, code_start[-1] + len(circuit.code))
+            weights.append(values)
+        weight_start = np.cumsum([0, *map(len, weights[:-1])], dtype=np.int64)
+        code = np.frombuffer(bytearray().join(starts), np.int32)
+        return Batch(code, np.array(code_start, np.int64), np.concatenate(weights, dtype=np.float32), weight_start)
