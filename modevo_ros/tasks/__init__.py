@@ -1,0 +1,1 @@
+"""Tasks: their constants, rules, scores and native dynamics, and the rollout that runs them."""

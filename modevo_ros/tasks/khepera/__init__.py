@@ -1,0 +1,1 @@
+"""Nolfi's garbage-collecting Khepera."""

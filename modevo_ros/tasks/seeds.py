@@ -1,0 +1,36 @@
+"""Episode seeds. A seed's top two bits say what it is for, so training, selection and test episodes never meet."""
+
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modevo_ros.kernels.chance import mix
+from modevo_ros.kernels.compiling import kernel
+
+MAX_SEED = 2**63 - 1
+
+Seeds = NDArray[np.uint32]
+
+
+class Purpose(IntEnum):
+    TRAINING = 0
+    SELECTION = 1
+    TEST = 2
+
+
+@kernel
+def _seeds(purpose: int, seed: int, generation: int, genomes: int, episodes: int, shared: bool) -> Seeds:
+    seeds = np.empty((genomes, episodes), np.uint32)
+    for genome in range(genomes):
+        key = mix(mix(mix(purpose, seed), generation), 0 if shared else genome)
+        for episode in range(episodes):
+            seeds[genome, episode] = purpose << 30 | mix(key, episode) & (2**30 - 1)
+    return seeds
+
+
+def episode_seeds(
+    purpose: Purpose, seed: int, episodes: int, *, genomes: int = 1, generation: int = 0, shared: bool = True
+) -> Seeds:
+    """Shape (genomes, episodes). If `shared`, every genome meets the same episodes."""
+    return _seeds(int(purpose), seed, generation, genomes, episodes, shared)
