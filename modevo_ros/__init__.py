@@ -1,1 +1,27 @@
 """Evolve small modular neural controllers and put them on robots."""
+
+import pkgutil
+from typing import TYPE_CHECKING, Any
+
+from modevo_ros.errors import ModevoError
+
+if TYPE_CHECKING:
+    from modevo_ros.api import evaluate, evolve
+    from modevo_ros.networks.controller import Controller, load_controller
+
+__version__ = "0.1.0"
+__all__ = ["Controller", "ModevoError", "evaluate", "evolve", "load_controller"]
+
+# Imported at first use, so that `modevo --help` and launch files do not wait for numba.
+_HOMES = {
+    "Controller": "networks.controller",
+    "load_controller": "networks.controller",
+    "evaluate": "api",
+    "evolve": "api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return pkgutil.resolve_name(f"{__name__}.{_HOMES[name]}:{name}")

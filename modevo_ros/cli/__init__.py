@@ -1,0 +1,1 @@
+"""The `modevo` command: argument parsing and printing only."""

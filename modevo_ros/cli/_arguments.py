@@ -1,0 +1,24 @@
+"""Arguments that several subcommands share."""
+
+from argparse import ArgumentParser
+
+
+def add_controller(parser: ArgumentParser) -> None:
+    parser.add_argument("controller", help="a controller file, a run folder, or a shipped champion such as khepera")
+
+
+def add_overrides(parser: ArgumentParser, example: str) -> None:
+    parser.add_argument("overrides", nargs="*", default=[], metavar="key=value", help=f"a setting, as in {example}")
+
+
+def add_world(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--backend", choices=("native", "pybullet"), default="native", help="the world (default: native)"
+    )
+    parser.add_argument("--seed", type=int, default=0, metavar="S", help="chooses the episodes (default: 0)")
+
+
+def add_workers(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--workers", type=int, metavar="N", help="cores to use (default: all); results do not depend on it"
+    )

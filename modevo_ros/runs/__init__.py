@@ -1,0 +1,1 @@
+"""Configs, the generation loop, run folders and test results."""

@@ -1,0 +1,140 @@
+"""A run's settings: from a shipped name or a YAML file, with overrides, checked as a whole."""
+
+import functools
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from modevo_ros.errors import ModevoError, suggest
+from modevo_ros.files.overrides import Overrides, merge, nested
+from modevo_ros.files.reading import read_yaml
+from modevo_ros.files.schema import SettingError, fields_of, locate, parse, plain, setting
+from modevo_ros.networks.network import Architecture, Network
+from modevo_ros.resources import resource
+from modevo_ros.search.algorithm import Algorithm
+from modevo_ros.tasks.catalog import parse_task, task_class
+from modevo_ros.tasks.seeds import MAX_SEED
+from modevo_ros.tasks.task import Task
+
+MAX_EPISODES = 1_000_000
+MAX_EPISODES_A_GENERATION = 10_000_000
+MAX_GENES_A_GENERATION = 100_000_000
+MAX_BASES = 8
+GRAPH_CANDIDATES = 3
+
+
+@dataclass(frozen=True)
+class Selection:
+    """How the champion is chosen: by the task's test protocol, on validation episodes."""
+
+    candidates: int = setting(20, "The best genomes of the last generation that compete.", low=1, high=1000)
+    episodes: int = setting(100, "Validation episodes for each.", low=1, high=10_000)
+
+
+@dataclass(frozen=True)
+class Config:
+    task: Task
+    network: Architecture
+    search: Algorithm
+    seed: int = setting(1, "All of a run's random numbers derive from it.", low=0, high=MAX_SEED)
+    generations: int = setting(100, "Generations to score.", low=1, high=10_000_000)
+    population: int = setting(100, "Genomes in a generation.", low=2, high=100_000)
+    episodes: int = setting(16, "Training episodes for each genome; its fitness is their mean.", low=1, high=10_000)
+    shared_episodes: bool = setting(True, "The genomes of a generation all meet the same episodes.")
+    evaluator: Literal["native", "graph"] = setting("native", "`graph` sends every episode through the nodes.")
+    selection: Selection = Selection()
+    test_episodes: int = setting(500, "Unseen native episodes for the champion's result.", low=1, high=MAX_EPISODES)
+
+    def __post_init__(self) -> None:
+        if self.search.choice not in self.network.algorithms:
+            usable = " or ".join(self.network.algorithms)
+            raise SettingError("search.algorithm", f"is {self.search.choice}; {self.network.choice} needs {usable}.")
+        try:
+            genes = getattr(self.built_network, "genes", 1)
+        except SettingError as error:
+            raise SettingError(f"network.{error.key}", error.problem) from None
+        for what, each, limit in (
+            ("episodes", self.episodes, MAX_EPISODES_A_GENERATION),
+            ("genes", genes, MAX_GENES_A_GENERATION),
+        ):
+            if self.population * each > limit:
+                raise SettingError("population", f"times {each:,} {what} is over the limit of {limit:,}. Lower one.")
+
+    @functools.cached_property
+    def built_network(self) -> Network:
+        return self.network.build(self.task.inputs, self.task.outputs)
+
+    def to_plain(self) -> dict[str, Any]:
+        """Every key with its value, as `parse_config` takes them."""
+        own = {name: plain(getattr(self, name)) for name in fields_of(Config) if name != "task"}
+        return {"task": self.task.name} | own | self.task.to_plain()
+
+
+def shipped(folder: str = ".") -> dict[str, Path]:
+    """The package's YAML files in a folder of `config/`, by name."""
+    return {path.stem: path for path in sorted((resource("config") / folder).glob("*.yaml"))}
+
+
+def find_yaml(name: str | os.PathLike[str], folder: str = ".", start: Path = Path()) -> Path:
+    """The file at the path `name` from `start`, or else the shipped one of that name."""
+    path, ours = start / Path(name).expanduser(), shipped(folder)
+    if path.is_file():
+        return path
+    if str(name) in ours:
+        return ours[str(name)]
+    if (path / "config.yaml").is_file():
+        return path / "config.yaml"
+    raise ModevoError(f"{name}: is neither a file nor a shipped name. {suggest(name, ours)}")
+
+
+def read_config(name: str | os.PathLike[str], start: Path = Path(), depth: int = 0) -> dict[str, Any]:
+    """A config as plain data, laid over the one that its `base` key names."""
+    path = find_yaml(name, start=start)
+    data = nested(read_yaml(path))
+    if "base" not in data:
+        return data
+    place = locate(data, "base", str(path))
+    if depth == MAX_BASES:
+        raise place.error(f"leads through over {MAX_BASES} files, or back to this one. Name another config.")
+    base = str(data.pop("base"))
+    is_itself = (path.parent / base).resolve() == path.resolve()
+    return lay_over(read_config(shipped().get(base, base) if is_itself else base, path.parent, depth + 1), data)
+
+
+def lay_over(data: dict[str, Any], overrides: Overrides) -> dict[str, Any]:
+    """Merge, and drop a search that was meant for a network which the overrides replace."""
+    layer = nested(overrides)
+    merged = merge(data, layer)
+    architecture, algorithm = _tag(layer, "network", "architecture"), _tag(data, "search", "algorithm")
+    if architecture in Architecture.options and algorithm not in Architecture.option(architecture).algorithms:
+        merged["search"] = layer.get("search")
+    return merged
+
+
+def _tag(data: dict[str, Any], section: str, tag: str) -> str:
+    return str(data[section].get(tag)) if isinstance(data.get(section), dict) else ""
+
+
+def parse_config(data: dict[str, Any], source: str) -> Config:
+    own, task_keys = fields_of(Config), fields_of(task_class(data, source))
+    for key in data:
+        if key not in own and key not in task_keys:
+            raise locate(data, key, source).error(f"is not a known key. {suggest(key, [*own, *task_keys])}")
+    values = {key: value for key, value in data.items() if key in own}
+    values["task"] = parse_task({key: value for key, value in data.items() if key == "task" or key not in own}, source)
+    values.setdefault("network", {"architecture": "mlp"})
+    architecture = _tag(values, "network", "architecture")
+    if architecture in Architecture.options and isinstance(values.get("search"), dict | None):
+        values["search"] = {"algorithm": Architecture.option(architecture).algorithms[0]} | (values.get("search") or {})
+    config = parse(Config, values, source)
+    if config.evaluator == "graph":  # a full validation would take hours there
+        chosen = config.selection
+        small = Selection(min(chosen.candidates, GRAPH_CANDIDATES), min(chosen.episodes, config.episodes))
+        config = replace(config, selection=small)
+    return config
+
+
+def load_config(name: str | os.PathLike[str], overrides: Overrides = ()) -> Config:
+    """The config in a YAML file, a run folder or a shipped name, such as `khepera`, with `overrides` over it."""
+    return parse_config(lay_over(read_config(name), overrides), str(name))

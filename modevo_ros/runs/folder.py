@@ -1,0 +1,129 @@
+"""A run's folder: who may write to it, and the order of writes that survives a kill at any moment."""
+
+import itertools
+import os
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from modevo_ros.errors import ModevoError
+from modevo_ros.files.reading import check_format, parse_json, read_bytes
+from modevo_ros.files.writing import json_text, stored, write_file
+
+VERSION = 1
+CONFIG, HISTORY, CENSUS, CHAMPION, SUMMARY = "config.yaml", "history.csv", "census.csv", "champion.json", "summary.json"
+CHECKPOINTS = ("checkpoint.json", "checkpoint.previous.json")
+MAX_CHECKPOINT_BYTES = 1 << 30
+
+
+def new_folder(config_name: str | os.PathLike[str], parent: Path = Path("runs")) -> Path:
+    """Make the first free `runs/NAME-N`. Two processes never get the same one."""
+    for number in itertools.count(1):
+        folder = parent / f"{Path(config_name).stem}-{number}"
+        try:
+            parent.mkdir(parents=True, exist_ok=True)
+            folder.mkdir()
+        except OSError as error:
+            if folder.exists():
+                continue
+            raise ModevoError(f"{folder}: cannot be made ({error.strerror}). Name a writable output folder.") from None
+        break
+    return folder
+
+
+def claim(folder: Path, marker: str) -> FileLock:
+    """Lock a folder that is new, empty or ours, which the file `marker` shows. A kill frees the lock."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if not (folder / marker).exists() and any(not entry.name.startswith(".") for entry in folder.iterdir()):
+            raise ModevoError(f"{folder}: holds other files and no {marker}. Choose a new or empty folder.")
+        lock = FileLock(folder / ".lock", timeout=0, thread_local=False)
+        lock.acquire()
+    except Timeout:
+        raise ModevoError(f"{folder}: another command is writing to it. Wait, or choose another folder.") from None
+    except OSError as error:
+        raise ModevoError(f"{folder}: cannot be used as a folder ({error.strerror}). Choose another.") from None
+    return lock
+
+
+class Log:
+    """A CSV file that grows at checkpoints. A checkpoint stores its length, and what lies beyond is written again."""
+
+    def __init__(self, path: Path, columns: Iterable[str], length: int) -> None:
+        self.path, self.length = path, length
+        self._header = ",".join(columns) + "\n"
+        self._pending: list[str] = []
+
+    def add(self, line: str) -> None:
+        self._pending.append(line + "\n")
+
+    def flush(self) -> None:
+        if not self._pending:
+            return
+        content = "".join([self._header] * (self.length == 0) + self._pending).encode()
+        try:
+            with self.path.open("ab") as file:
+                file.truncate(self.length)
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            raise ModevoError(f"{self.path}: cannot be written ({error.strerror}). Mend that, then resume.") from None
+        self.length += len(content)
+        self._pending.clear()
+
+
+def _checksum(content: dict[str, Any]) -> int:
+    return zlib.crc32(repr(content).encode())
+
+
+def write_checkpoint(folder: Path, content: dict[str, Any]) -> None:
+    """`content["logs"]` gives each log's length by file name. The checkpoint before stays as a spare."""
+    newest, spare = (folder / name for name in CHECKPOINTS)
+    text = json_text(stored("checkpoint", VERSION, {"checksum": _checksum(content), **content}), indent=None)
+    write_file(newest, text, keep_as=spare)
+
+
+def read_checkpoint(folder: Path) -> dict[str, Any] | None:
+    """The newest checkpoint that is whole and whose logs are there; None before the first."""
+    problems = []
+    for path in (folder / name for name in CHECKPOINTS):
+        if not path.exists():
+            continue
+        try:
+            data = parse_json(read_bytes(path, MAX_CHECKPOINT_BYTES), str(path))
+        except ModevoError:
+            problems.append(f"{path.name} is damaged")
+            continue
+        content = check_format(data, "checkpoint", VERSION, str(path))
+        if content.pop("checksum", None) != _checksum(content):
+            problems.append(f"{path.name} was altered")
+        elif short := [name for name, length in content["logs"].items() if _size(folder / name) < length]:
+            problems.append(f"{short[0]} is shorter than {path.name} expects")
+        else:
+            return content
+    if problems:
+        raise ModevoError(
+            f"{folder}: cannot be resumed: {'; '.join(problems)}. Restore the files from a copy, or delete "
+            "checkpoint*.json to compute the same run again from generation 0."
+        )
+    return None
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
+
+
+def read_summary(folder: Path) -> dict[str, Any] | None:
+    """The content of `summary.json`; None for a run that has not finished."""
+    path = folder / SUMMARY
+    if not path.exists():
+        return None
+    return check_format(parse_json(read_bytes(path), str(path)), "run", VERSION, str(path))
+
+
+def write_summary(folder: Path, summary: dict[str, Any]) -> None:
+    write_file(folder / SUMMARY, json_text(stored("run", VERSION, summary)))

@@ -1,0 +1,1 @@
+"""Ask/tell optimisers and genetic operators. They know networks, and no task."""
