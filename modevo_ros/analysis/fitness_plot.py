@@ -19,7 +19,7 @@ def save_fitness_plot(folder: Path) -> None:
     for column, color in (("best", "#0072B2"), ("mean", "#E69F00")):
         axes.plot(history["generation"], history[column], color=color, linewidth=1, marker=marker, label=column)
     axes.set(xlabel="generation", ylabel="fitness on training episodes")
-    axes.xaxis.get_major_locator().set_params(integer=True)
+    axes.locator_params(axis="x", integer=True)
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(loc="lower right", frameon=False)
     picture = io.BytesIO()

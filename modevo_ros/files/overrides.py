@@ -34,7 +34,7 @@ def nested(layer: Overrides) -> dict[str, Any]:
     for dotted, value in layer.items() if isinstance(layer, Mapping) else map(_assignment, layer):
         place = getattr(dotted, "place", "overrides"), getattr(dotted, "folder", Path())
         *sections, name = (Key.at(part, *place) for part in str(dotted).split("."))
-        entry = {name: _plain_value(value)}
+        entry: dict[str, Any] = {name: _plain_value(value)}
         for section in reversed(sections):
             entry = {section: entry}
         _insert(result, entry)

@@ -163,9 +163,10 @@ def _parse_scalar(hint: type, found: Any, place: Place) -> Any:
 
 def plain(value: Any) -> Any:
     """Settings as the plain data that `parse` takes."""
+    cls: Any = type(value)
     if dataclasses.is_dataclass(value):
-        tag = {value.tag: value.choice} if isinstance(value, Choice) else {}
-        return tag | {name: plain(getattr(value, name)) for name in fields_of(type(value))}
+        tag: dict[str, Any] = {value.tag: value.choice} if isinstance(value, Choice) else {}
+        return tag | {name: plain(getattr(value, name)) for name in fields_of(cls)}
     if isinstance(value, dict):
         return {str(name): plain(item) for name, item in value.items()}
     if isinstance(value, tuple | list):

@@ -101,7 +101,8 @@ def allocate(size: int) -> Floats:
 
 def pack(settings: Any) -> Floats:
     """A settings dataclass as the memory that its kernels read."""
-    layout = layout_of(type(settings))
+    cls: Any = type(settings)
+    layout = layout_of(cls)
     slots = [0.0] * layout.size
     _fill(slots, 0, layout, settings)
     return np.array(slots, np.float32)

@@ -43,6 +43,7 @@ class Config:
     episodes: int = setting(16, "Training episodes for each genome; its fitness is their mean.", low=1, high=10_000)
     shared_episodes: bool = setting(True, "The genomes of a generation all meet the same episodes.")
     evaluator: Literal["native", "graph"] = setting("native", "`graph` sends every episode through the nodes.")
+    target: float | None = setting(None, "Stop as soon as a generation's best fitness reaches this.")
     selection: Selection = Selection()
     test_episodes: int = setting(500, "Unseen native episodes for the champion's result.", low=1, high=MAX_EPISODES)
 

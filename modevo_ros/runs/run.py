@@ -101,7 +101,8 @@ class Run:
 
     @property
     def finished(self) -> bool:
-        return self.generation >= self.config.generations
+        target = math.inf if self.config.target is None else self.config.target
+        return self.generation >= self.config.generations or bool(self.latest and self.latest.best >= target)
 
     def step(self) -> Generation:
         """Score a generation and breed the next."""
