@@ -30,13 +30,23 @@ FINGER_THICKNESS = 0.003
 FINGER_BOTTOM = 0.012  # above the floor, with the arm down
 FINGER_TOP = 0.026
 PALM_THICKNESS = 0.006  # the bar behind the fingers
-ARM_PIVOT_HEIGHT = 0.045  # above the centre
+PALM_BOTTOM = 0.020
+BARRIER_BEAMS = (0.060, 0.080)  # where light crosses between the fingers; no held cylinder misses both
+ARM_PIVOT_HEIGHT = 0.040  # above the centre
 ARM_DOWN = 0.0
-ARM_RELEASE = radians(28)  # the gripper and its load just clear a wall
+ARM_RELEASE = radians(32)  # the gripper and its load just clear a wall
 ARM_UP = radians(90)
 BACK_OFF = 0.015  # before a pick-up; it brings a cylinder that the IR sees well between the fingers
 
-# What the gripper achieves, with the robot's pose at the moment of the trigger. From the geometry above.
-GRASP_NEAR = FINGER_ROOT + CYLINDER_RADIUS - BACK_OFF  # a cylinder whose centre is in this box is lifted
-GRASP_FAR = FINGER_TIP - BACK_OFF
-GRASP_HALF_WIDTH = FINGER_OPENING / 2 - CYLINDER_RADIUS
+# Measured on the PyBullet gripper by benchmarks/pybullet_windows.py, in the robot's frame at the trigger.
+GRASP_NEAR = 0.039  # a pick-up lifts a cylinder whose centre is in this box
+GRASP_FAR = 0.073
+GRASP_HALF_WIDTH = 0.018
+KNOCK_NEAR = 0.016  # elsewhere in this larger box, it pushes or topples the cylinder
+KNOCK_FAR = 0.082
+KNOCK_HALF_WIDTH = 0.041
+SWEEP_AHEAD = 0.073  # it hits a wall if either point (ahead, ± half width) is past the wall's inner face
+SWEEP_HALF_WIDTH = 0.0305
+# A cylinder lifted from x ahead ends up outside if, at the release, the point x + DROP_BEYOND_GRASP straight
+# ahead is past a wall's inner face.
+DROP_BEYOND_GRASP = 0.016

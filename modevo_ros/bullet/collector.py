@@ -1,0 +1,142 @@
+"""A Khepera with a gripper in its arena: driving, the paper's two procedures, and what came of them."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from modevo_ros.bullet.arena import Arena
+from modevo_ros.bullet.client import BASE, Client
+from modevo_ros.bullet.gripper import Gripper
+from modevo_ros.bullet.wheeled import WheeledRobot
+from modevo_ros.resources import resource
+from modevo_ros.tasks.khepera import body
+
+URDF = resource("urdf", "khepera.urdf")
+
+# Ours; benchmarks/pybullet_speed.py shows what they cost and how true the wheels are.
+TICKS_PER_PERIOD = 8
+HANDLING_TICK = body.PERIOD / 32  # at the usual one, a falling cylinder could skip through a wall
+NEAR = 0.12  # metres from the robot's centre, within which the gripper can touch a cylinder
+ITERATIONS = 40
+SCALE = 10.0
+
+# Ours, in seconds.
+GLANCE = body.PERIOD / 2  # between looks at the contacts during a procedure
+BACK_OFF_TIME = 0.2
+ARM_TIME = 0.55
+FINGER_TIME = 0.6  # the most that the real fingers need
+FALL_TIME = 0.2
+SETTLE_TIME = 2.0
+
+
+def small_robot_client() -> Client:
+    """A simulation tuned for robots a few centimetres wide."""
+    return Client(tick=body.PERIOD / TICKS_PER_PERIOD, iterations=ITERATIONS, scale=SCALE)
+
+
+@dataclass(slots=True)
+class Events:
+    """What happened during one control step."""
+
+    picked: bool = False
+    released: bool = False  # a cylinder came to rest outside
+    hit_wall: bool = False
+    hit_cylinder: bool = False
+    grasped_wall: bool = False
+    misplaced: bool = False  # a cylinder was let go, and came to rest anywhere else
+
+
+class Collector:
+    """Clears `client` and builds one episode in it.
+
+    Args:
+        size: The arena's extents along x and y.
+        place: The robot's x, y and heading.
+        cylinders: Each one's x and y.
+        watch: Called after every `GLANCE` of a procedure, for whoever wants to show it.
+    """
+
+    def __init__(
+        self,
+        client: Client,
+        size: tuple[float, float],
+        place: tuple[float, float, float],
+        cylinders: Iterable[tuple[float, float]] = (),
+        *,
+        watch: Callable[[], None] | None = None,
+    ) -> None:
+        client.clear()
+        self.client, self.watch = client, watch
+        self.arena = Arena(client, *size)
+        self.robot = WheeledRobot(client, URDF, *place, wheel_radius=body.WHEEL_RADIUS)
+        self.gripper = Gripper(self.robot, self.arena)
+        for x, y in cylinders:
+            self.arena.add_cylinder(x, y)
+
+    def advance(self, seconds: float, events: Events) -> None:
+        """Simulate with the motors as they are set, and add any collision to `events`."""
+        self.client.advance(round(seconds / self.client.tick))
+        self.gripper.update()
+        for link, other in self.robot.contacts():
+            if other in self.arena.walls:
+                events.hit_wall |= link == BASE
+                events.grasped_wall |= link != BASE
+            elif link == BASE and other != self.arena.floor:
+                events.hit_cylinder = True
+
+    def drive(self, left: float, right: float) -> Events:
+        """Run the wheels at these speeds, in m/s, for one control period."""
+        events = Events()
+        self.robot.drive(left, right)
+        self.advance(body.PERIOD, events)
+        return events
+
+    def pick_up(self) -> Events:
+        """Back off, lower the arm, close the fingers and lift. Empty fingers open again."""
+        events, gripper = Events(), self.gripper
+        self.robot.drive(-body.BACK_OFF / BACK_OFF_TIME, -body.BACK_OFF / BACK_OFF_TIME)
+        self._wait(BACK_OFF_TIME, events)
+        self.robot.drive(0.0, 0.0)
+        gripper.move_arm(body.ARM_DOWN)
+        self._wait(ARM_TIME, events)
+        gripper.close()
+        self._wait(FINGER_TIME, events, until=lambda: gripper.held is not None)
+        if gripper.held is None:
+            gripper.open()
+        gripper.move_arm(body.ARM_UP)
+        self._wait(ARM_TIME, events)
+        events.picked = gripper.held is not None
+        return events
+
+    def release(self) -> Events:
+        """Lower the arm to just above a wall's height, open, lift, and see where the cylinder stops."""
+        events, gripper, cylinder = Events(), self.gripper, self.gripper.held
+        self.robot.drive(0.0, 0.0)
+        gripper.move_arm(body.ARM_RELEASE)
+        self._wait(ARM_TIME, events)
+        gripper.open()
+        self._wait(FALL_TIME, events)
+        gripper.move_arm(body.ARM_UP)
+        self._wait(ARM_TIME, events)
+        if cylinder is not None:
+            self._wait(SETTLE_TIME, events, until=lambda: self.arena.is_resting(cylinder))
+            events.released = self.arena.is_outside(cylinder)
+            events.misplaced = not events.released
+        return events
+
+    def handle(self, seconds: float, events: Events) -> None:
+        """Like `advance`, for when the gripper may be moving: with a finer tick if a cylinder is near."""
+        centre = self.robot.place()[:2]
+        near = any(math.dist(self.client.pose(c)[0][:2], centre) < NEAR for c in self.arena.cylinders)
+        usual = self.client.tick
+        self.client.tick = min(usual, HANDLING_TICK) if near else usual
+        self.advance(seconds, events)
+        self.client.tick = usual
+
+    def _wait(self, seconds: float, events: Events, until: Callable[[], bool] = lambda: False) -> None:
+        for _ in range(round(seconds / GLANCE)):
+            if until():
+                return
+            self.handle(GLANCE, events)
+            if self.watch:
+                self.watch()
