@@ -17,9 +17,13 @@ def _wall_gap_at(arena: Arena, s: State, facing: tuple[Lanes, Lanes], ahead: Lan
 
 @inline
 def pick_up(arena: Arena, s: State, picking: Mask) -> None:
-    """Back off, lower the arm, close and lift."""
+    """Back off, lower the arm, close and lift.
+
+    A near miss topples or shoves the cylinder. This world cannot follow what becomes of it, so that counts as a
+    collision: the search must not learn to snatch and try again.
+    """
     facing = along, across = cos(s.robot.heading), sin(s.robot.heading)
-    tip, side = body.FINGER_TIP - body.BACK_OFF, body.FINGER_OPENING / 2 + body.FINGER_THICKNESS
+    tip, side = body.SWEEP_AHEAD, body.SWEEP_HALF_WIDTH
     room = minimum(_wall_gap_at(arena, s, facing, tip, side), _wall_gap_at(arena, s, facing, tip, -side))
     blocked = room < s.margin
     s.grasped_wall += picking & blocked
@@ -30,6 +34,9 @@ def pick_up(arena: Arena, s: State, picking: Mask) -> None:
         ahead, left = x * along + y * across, y * along - x * across
         in_reach = (ahead > body.GRASP_NEAR + s.margin) & (ahead < body.GRASP_FAR - s.margin)
         lifted = seeking & (cylinder.place == ON_FLOOR) & in_reach & (abs(left) < body.GRASP_HALF_WIDTH - s.margin)
+        swept = (ahead > body.KNOCK_NEAR) & (ahead < body.KNOCK_FAR + s.margin)
+        swept &= abs(left) < body.KNOCK_HALF_WIDTH + s.margin
+        s.hit_cylinder += picking & ~blocked & (cylinder.place == ON_FLOOR) & swept & ~lifted
         cylinder.place = where(lifted, HELD, cylinder.place)
         s.grip = where(lifted, ahead, s.grip)
         s.picked += lifted
@@ -43,9 +50,10 @@ def pick_up(arena: Arena, s: State, picking: Mask) -> None:
 def release(arena: Arena, s: State, releasing: Mask) -> None:
     """Lower the arm to just over a wall's height, open and lift."""
     along, across = cos(s.robot.heading), sin(s.robot.heading)
-    reach = s.grip + body.BACK_OFF
+    reach = s.grip + body.DROP_BEYOND_GRASP
+    outside = _wall_gap_at(arena, s, (along, across), reach, 0.0) < -s.margin
+    reach += where(outside, body.WALL_THICKNESS + body.CYLINDER_RADIUS, 0.0)  # it tips over the wall
     x, y = s.robot.x + reach * along, s.robot.y + reach * across
-    outside = wall_gap(arena, x, y) < -body.WALL_THICKNESS - s.margin
     s.released += releasing & outside
     s.misplaced += releasing & ~outside
     s.holding = where(releasing, 0.0, s.holding)
