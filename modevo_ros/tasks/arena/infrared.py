@@ -22,14 +22,14 @@ from modevo_ros.kernels.chance import Stream, noise, spread, uniform
 from modevo_ros.kernels.compiling import inline
 from modevo_ros.kernels.lanes import Lanes, floor, sqrt, to_lanes, to_words, where
 from modevo_ros.kernels.layout import Floats, Rows
-from modevo_ros.kernels.maths import any_lane, atan2, clip, exp, nearest, wrap
+from modevo_ros.kernels.maths import any_lane, atan2, clip, nearest, wrap
 from modevo_ros.kernels.memory import gather
 from modevo_ros.tasks.arena.floor import FAR, Arena, Cylinder, Robot, distance_squared, square
 from modevo_ros.tasks.arena.samples import read_samples
 from modevo_ros.tasks.arena.variation import Variation
 from modevo_ros.tasks.khepera.body import CYLINDER_RADIUS
 
-GAIN, FLOOR = 1.2, 0.2
+SPAN = math.log(1.2 / 0.2)  # of the exponent, from a reading of 0 to one of 1
 LUMP_GAP = 0.012  # the shortest wavelength of a ripple along the gap, m; ours
 LUMP_BEARING = radians(25)  # and along the bearing
 
@@ -95,7 +95,7 @@ class Optics:
 
     def _surface(self, surface: Surface, key: str, settings: Sensors, variation: Variation) -> Surface:
         reach = max(sensor.reach for sensor in self.sensors)
-        beyond_reach = surface.decay * math.log(GAIN / FLOOR) - surface.shortfall
+        beyond_reach = surface.decay * SPAN - surface.shortfall
         if path := settings.tables().get(key):
             surface = replace(surface, table=self._table(path, f"sensors.{key}"))
             last_gap = surface.table.first_gap + surface.table.distances * surface.table.gap_step
@@ -170,6 +170,13 @@ def _ripple(eye: Eye, gap: Lanes, aside: Lanes) -> Lanes:
 
 
 @inline
+def _response(level: Lanes) -> Lanes:
+    """The formula within 0.0003, from 1 + its exponent / SPAN. A quartic on that short range is cheaper than `exp`."""
+    x = clip(level, 0.0, 1.0)
+    return x * (0.352498 + x * (0.371394 + x * (0.056874 + x * 0.219234)))
+
+
+@inline
 def _look_up(table: Table, sensor: int, gap: Lanes, bearing: Lanes) -> Lanes:
     """The nearest cell. A gap under the first reads as the first."""
     distance = clip(nearest((gap - table.first_gap) / table.gap_step), 0.0, table.distances)
@@ -189,21 +196,25 @@ def _see(
     seen = gap < surface.horizon
     if not any_lane(seen):
         return
-    lumpy = any_lane(light.lumps > 0.0)
+    gap, bearing = where(seen, gap + shift, FAR), wrap(bearing)
+    lumpy, measured = any_lane(light.lumps > 0.0), surface.table.angles > 0
+    peak, falloff = 1.0 - surface.shortfall / (surface.decay * SPAN), light.falloff * (1 / (surface.decay * SPAN))
+    narrowness = 1 / (square(surface.width) * SPAN)
     for index in range(optics.count):
-        eye = eyes[index]
-        aside = wrap(bearing - eye.bearing) * eye.sharpness
-        excess = gap + shift - eye.reach
+        eye, usual = eyes[index], optics.sensors[index]
+        aside = bearing - eye.bearing
+        if abs(usual.bearing) > pi / 2:  # the others are blind where the bearing wraps
+            aside = wrap(aside)
+        aside *= eye.sharpness
+        excess = gap - eye.reach
         if lumpy:
             excess += light.lumps * _ripple(eye, gap, aside)
-        excess *= light.falloff
-        if surface.table.angles:
-            usual = optics.sensors[index]
-            reading = _look_up(surface.table, index, usual.reach + excess, usual.bearing + aside)
+        if measured:
+            readings[index] += _look_up(
+                surface.table, index, usual.reach + excess * light.falloff, usual.bearing + aside
+            )
         else:
-            exponent = (excess + surface.shortfall) * (-1 / surface.decay) - square(aside * (1 / surface.width))
-            reading = clip(GAIN * exp(exponent) - FLOOR, 0.0, 1.0)
-        readings[index] += where(seen, reading, 0.0)
+            readings[index] += _response(peak - excess * falloff - square(aside) * narrowness)
 
 
 @inline
