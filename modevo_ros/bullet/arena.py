@@ -4,7 +4,8 @@ import pybullet
 
 from modevo_ros.bullet.client import BASE, Client
 from modevo_ros.tasks.khepera import body
-from modevo_ros.tasks.khepera.scene import wall_boxes
+from modevo_ros.tasks.khepera.scene import arena_shapes, cylinder_shape, wall_boxes
+from modevo_ros.tasks.scene import Shape
 
 # Collision groups. Rays belong to the first, so they pass through whatever leaves it out of its mask.
 RAY, FLOOR, WALL, CYLINDER, CHASSIS, WHEEL, GRIPPER = (1 << bit for bit in range(7))
@@ -64,6 +65,10 @@ class Arena:
         """Whether a cylinder's centre is beyond a wall's outer face."""
         (x, y, _), _ = self.client.pose(cylinder)
         return max(abs(x) - self.width / 2, abs(y) - self.height / 2) > body.WALL_THICKNESS
+
+    def shapes(self) -> list[Shape]:
+        cylinders = (cylinder_shape(*self.client.pose(cylinder), self.cylinder_radius) for cylinder in self.cylinders)
+        return [*arena_shapes(self.width, self.height), *cylinders]
 
     def _add(
         self,

@@ -53,7 +53,7 @@ class Collector:
         size: The arena's extents along x and y.
         place: The robot's x, y and heading.
         cylinders: Each one's x and y.
-        watch: Called after every `GLANCE` of a procedure, for whoever wants to show it.
+        watch: Called during a procedure with the seconds since the last call, for whoever wants to show it.
     """
 
     def __init__(
@@ -63,7 +63,7 @@ class Collector:
         place: tuple[float, float, float],
         cylinders: Iterable[tuple[float, float]] = (),
         *,
-        watch: Callable[[], None] | None = None,
+        watch: Callable[[float], None] | None = None,
     ) -> None:
         client.clear()
         self.client, self.watch = client, watch
@@ -139,4 +139,4 @@ class Collector:
                 return
             self.handle(GLANCE, events)
             if self.watch:
-                self.watch()
+                self.watch(GLANCE)

@@ -1,6 +1,6 @@
 """One episode at a time, step by step: for replays, simulator nodes and worlds with other dynamics."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Self
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from modevo_ros.kernels.lanes import LANES
 from modevo_ros.kernels.layout import View, allocate
 from modevo_ros.networks.controller import Controller
+from modevo_ros.tasks.scene import Shape
 from modevo_ros.tasks.task import Tally, Task
 
 Values = NDArray[np.float64]
@@ -19,10 +20,15 @@ class World:
 
     A subclass overrides `start`, `advance` and perhaps `observe`. It writes what happened into `state`, where the
     task's referee judges it.
+
+    Set `watch` to see inside a step that outlasts a period, such as a gripper procedure. The world calls it whenever
+    there is a new scene, with the seconds since the last one. Watching changes nothing.
     """
 
     def __init__(self, task: Task) -> None:
         self.task = task
+        self.seed = 0
+        self.watch: Callable[[float], None] | None = None
         self._memory = allocate(task.state_rows * LANES)
         self._observation = allocate(len(task.inputs) * LANES).reshape(-1, LANES)
         self._action = allocate(len(task.outputs) * LANES).reshape(-1, LANES)
@@ -35,7 +41,7 @@ class World:
     def reset(self, seed: int) -> Values:
         """Begin the episode with this 32-bit seed, and give its first observation."""
         self._memory.fill(0)
-        self.state.random.seed = seed
+        self.seed = self.state.random.seed = seed
         self._reset()
         self.start()
         return self.observe()
@@ -57,6 +63,11 @@ class World:
     def observe(self) -> Values:
         self._sense()
         return self._observation[:, 0].astype(np.float64)
+
+    def scene(self) -> list[Shape]:
+        """The world as it is now. Natively that is the task's `scene(state, observation)`, if it has one."""
+        draw = getattr(self.task, "scene", None)
+        return draw(self.state, self._observation[:, 0].tolist()) if draw else []
 
     @property
     def done(self) -> bool:

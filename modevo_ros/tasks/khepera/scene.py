@@ -3,7 +3,10 @@
 import math
 from collections.abc import Iterable, Sequence
 
+from modevo_ros.kernels.layout import View
+from modevo_ros.tasks.arena.floor import ABSENT, HELD, Arena
 from modevo_ros.tasks.khepera import body
+from modevo_ros.tasks.khepera.state import FRONT_SENSORS
 from modevo_ros.tasks.scene import UPRIGHT, Color, Quaternion, Shape, Vector, turned
 
 Place = tuple[float, float, float]  # x, y and heading
@@ -18,6 +21,20 @@ LIGHT = (0.88, 0.16, 0.2)
 FLOOR_MARGIN = 0.07  # beyond the walls: released cylinders land on it
 FLOOR_THICKNESS = 0.002
 BEAM_LENGTH = 0.03
+
+
+def draw(arena: Arena, state: View, observation: Sequence[float]) -> list[Shape]:
+    """The native garbage-collecting world, whose arm is always up."""
+    place = (state.robot.x, state.robot.y, state.robot.heading)
+    shapes = arena_shapes(arena.width, arena.height)
+    for cylinder in state.cylinders:
+        if cylinder.place == HELD:
+            shapes.append(carried_cylinder(place, state.grip + body.BACK_OFF))
+        elif cylinder.place != ABSENT:
+            shapes.append(standing_cylinder(cylinder.x, cylinder.y))
+    opening = 2 * body.CYLINDER_RADIUS if state.holding else body.FINGER_OPENING
+    robot = chassis_shapes(place) + gripper_shapes(place, body.ARM_UP, opening)
+    return shapes + robot + beam_shapes(place, observation[:FRONT_SENSORS])
 
 
 def wall_boxes(width: float, height: float) -> list[tuple[Vector, Vector]]:

@@ -1,0 +1,107 @@
+"""The garbage-collecting task in PyBullet."""
+
+import logging
+from dataclasses import asdict, fields, replace
+
+import numpy as np
+
+from modevo_ros.bullet.collector import URDF, Collector, Events, small_robot_client
+from modevo_ros.bullet.infrared import Infrared
+from modevo_ros.bullet.world import BulletWorld
+from modevo_ros.tasks.arena.floor import HELD, ON_FLOOR, OUT
+from modevo_ros.tasks.arena.infrared import Sensors
+from modevo_ros.tasks.arena.noise import SensorNoise
+from modevo_ros.tasks.arena.variation import Variation
+from modevo_ros.tasks.khepera import scene
+from modevo_ros.tasks.khepera.state import FRONT_SENSORS
+from modevo_ros.tasks.khepera.task import LEFT, PICK_UP, RELEASE, RIGHT, Khepera
+from modevo_ros.tasks.scene import Body, Shape
+from modevo_ros.tasks.world import Values
+
+NOTHING = Events()
+
+
+def mention_ignored(sensors: Sensors, variation: Variation) -> None:
+    """Name the settings that describe the native model of the robot, which PyBullet's rays and contacts replace."""
+    keys = [f"sensors.{key}" for key in sensors.tables()]
+    keys += [f"variation.{key}" for key, value in asdict(variation).items() if value and key != "noise"]
+    if keys:
+        logging.getLogger(__name__).warning("PyBullet has its own sensors and wheels, and ignores %s.", ", ".join(keys))
+
+
+class KheperaWorld(BulletWorld):
+    task: Khepera
+
+    def __init__(self, task: Khepera) -> None:
+        super().__init__(task, small_robot_client(), URDF)
+        mention_ignored(task.sensors, task.variation)
+
+    def start(self) -> None:
+        arena, state = self.task.arena, self.state
+        *cylinders, self._spare = state.cylinders
+        place = (state.robot.x, state.robot.y, state.robot.heading)
+        places = [(cylinder.x, cylinder.y) for cylinder in cylinders]
+        self.collector = Collector(self.client, (arena.width, arena.height), place, places, watch=self._show)
+        self._cylinders = dict(zip(self.collector.arena.cylinders, cylinders, strict=True))
+        self._spare_seen = self._spare_state()
+        self._front = Infrared(self.collector.robot, count=FRONT_SENSORS)
+        self._all = Infrared(self.collector.robot)
+        self._noise = SensorNoise(FRONT_SENSORS, state.light.noise, self.seed)
+
+    def advance(self, action: Values) -> None:
+        """A gripper procedure takes the place of a step's driving."""
+        collector, state = self.collector, self.state
+        if action[PICK_UP] > 0.5 and not state.holding:
+            events = collector.pick_up()
+        elif action[RELEASE] > 0.5 and state.holding:
+            events = collector.release()
+        else:
+            events = collector.drive(action[LEFT], action[RIGHT])
+        state.robot.x, state.robot.y, state.robot.heading = collector.robot.place()
+        if events != NOTHING:
+            for field in fields(events):
+                state[field.name] += getattr(events, field.name)
+            self._note_cylinders()
+
+    def observe(self) -> Values:
+        if self._spare_state() != self._spare_seen:
+            self._plant()
+        self.state.holding = barrier = self.collector.gripper.barrier()
+        return np.append(self._noise(self._front.read()), barrier)
+
+    def body(self) -> Body:
+        return replace(self.collector.robot.body(), ranges=self._all.ranges())
+
+    def scene(self) -> list[Shape]:
+        arena, gripper, place = self.collector.arena, self.collector.gripper, self.collector.robot.place()
+        return [
+            *arena.shapes(),
+            *scene.chassis_shapes(place),
+            *scene.gripper_shapes(place, gripper.arm_angle, gripper.opening),
+            *self._front.shapes(),
+        ]
+
+    def _show(self, seconds: float) -> None:
+        if self.watch:
+            self.watch(seconds)
+
+    def _spare_state(self) -> tuple[float, float, float]:
+        return self._spare.x, self._spare.y, self._spare.place
+
+    def _note_cylinders(self) -> None:
+        arena, held = self.collector.arena, self.collector.gripper.held
+        for body, cylinder in self._cylinders.items():
+            cylinder.x, cylinder.y, _ = self.client.pose(body)[0]
+            cylinder.place = HELD if body == held else OUT if arena.is_outside(body) else ON_FLOOR
+        self._spare_seen = self._spare_state()
+
+    def _plant(self) -> None:
+        """The referee has moved the spare cylinder: do the same."""
+        for body in [body for body, cylinder in self._cylinders.items() if cylinder is self._spare]:
+            self.collector.arena.remove_cylinder(body)
+            del self._cylinders[body]
+        self._cylinders[self.collector.arena.add_cylinder(self._spare.x, self._spare.y)] = self._spare
+        self._spare_seen = self._spare_state()
+
+
+WORLD = KheperaWorld
