@@ -17,8 +17,8 @@ from modevo_ros.networks.ports import Ports
 class Wiring:
     """Collects units, and notes which gene gives each weight."""
 
-    def __init__(self, inputs: Ports) -> None:
-        self.ports = inputs
+    def __init__(self, inputs: Ports, outputs: Ports) -> None:
+        self.ports, self.output_ports = inputs, outputs
         self.inputs = list(range(1, len(inputs) + 1))
         self.units: list[Unit] = []
         self.genes = 0
@@ -76,7 +76,7 @@ class FixedArchitecture(Architecture):
 class FixedNetwork(Network):
     def __init__(self, architecture: FixedArchitecture, inputs: Ports, outputs: Ports) -> None:
         super().__init__(architecture, inputs, outputs)
-        wiring = Wiring(inputs)
+        wiring = Wiring(inputs, outputs)
         motors = architecture.wire(wiring, len(outputs))
         self.circuit = Circuit.of(len(inputs), wiring.units, motors, wiring.updates)
         self.genes, self.modules, self.weight_limit = wiring.genes, wiring.modules, architecture.weight_limit

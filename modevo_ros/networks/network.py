@@ -39,6 +39,7 @@ class Architecture(Choice):
         "designed_modular": "modevo_ros.networks.layered:DesignedModular",
         "emergent_modular": "modevo_ros.networks.layered:EmergentModular",
         "mlp": "modevo_ros.networks.layered:Mlp",
+        "pid": "modevo_ros.networks.pid:Pid",
     }
     algorithms: ClassVar[tuple[str, ...]]
     """The values of `search.algorithm` that can evolve it; the first is the default."""

@@ -11,6 +11,9 @@ from modevo_ros.tasks.task import Task
 
 TASKS = {
     "khepera": "modevo_ros.tasks.khepera.task:Khepera",
+    "cartpole": "modevo_ros.tasks.cartpole.task:Cartpole",
+    "blimp": "modevo_ros.tasks.blimp.task:Blimp",
+    "double_pole": "modevo_ros.tasks.double_pole.task:DoublePole",
 }
 
 

@@ -1,0 +1,6 @@
+# A small recurrent network on the blimp.
+task: blimp
+network:
+  architecture: mlp
+  recurrent: true
+  bias: false

@@ -1,0 +1,1 @@
+"""The cartpole without velocities."""
