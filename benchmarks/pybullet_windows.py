@@ -24,12 +24,13 @@ def grasp(client: Client, ahead: float, left: float) -> str:
     """What a pick-up does to a cylinder at this place in the robot's frame."""
     place = (ahead, left)
     world = Collector(client, SIZE, (0.0, 0.0, 0.0), [place])
-    if world.pick_up().picked:
+    events = world.pick_up()
+    if events.picked:
         return "lifted" if world.gripper.barrier() else "lifted unseen"
     (x, y, z), _ = client.pose(world.arena.cylinders[0])
-    if abs(z - body.CYLINDER_HEIGHT / 2) > 0.001:
-        return "toppled"
-    return "pushed" if math.dist((x, y), place) > 0.001 else "untouched"
+    if events.hit_cylinder:
+        return "toppled" if abs(z - body.CYLINDER_HEIGHT / 2) > 0.001 else "pushed"
+    return "moved unseen" if math.dist((x, y), place) > 0.001 else "untouched"
 
 
 def hits_wall(client: Client, distance: float, angle: float) -> bool:

@@ -10,11 +10,13 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+import pybullet
 import pytest
 
 from modevo_ros.bullet.collector import URDF, Collector, Events, small_robot_client
 from modevo_ros.bullet.infrared import Infrared
 from modevo_ros.tasks.khepera import body
+from modevo_ros.tasks.scene import turned
 
 SIZE = (0.6, 0.35)
 windows = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[1] / "benchmarks/pybullet_windows.py")))
@@ -116,6 +118,19 @@ def test_a_cylinder_is_lifted_and_can_be_misplaced(client):
     assert world.release() == Events(misplaced=True)
     assert not world.gripper.barrier()
     assert client.pose(world.arena.cylinders[0])[0][2] < 0.016
+
+
+@pytest.mark.parametrize("speed", [0.02, 0.1, 0.3])
+def test_a_toppled_cylinder_stops_rolling(client, speed):
+    world = Collector(client, (5, 5), (-1, 0, 0), [(0, 0)])
+    (cylinder,) = world.arena.cylinders
+    client.changeDynamics(cylinder, -1, activationState=pybullet.ACTIVATION_STATE_WAKE_UP)
+    client.resetBasePositionAndOrientation(cylinder, client.scaled((0, 0, 0.013)), turned(0.3, 1.5))
+    client.resetBaseVelocity(cylinder, client.scaled((0, speed, 0)))
+    for _ in range(20):
+        world.drive(0, 0)
+    assert world.arena.is_resting(cylinder)
+    assert 0 < math.hypot(*client.pose(cylinder)[0][:2]) < 0.15
 
 
 def test_backing_off_into_a_wall_is_a_collision(client):

@@ -16,7 +16,7 @@ CYLINDER_MASS = 0.003  # cardboard
 CYLINDER_FRICTION = 0.5
 FLOOR_FRICTION = 1.0
 WALL_FRICTION = 0.6
-ROLLING_DAMPING = 0.9  # a cardboard tube on its side soon stops
+ROLLING_FRICTION = 0.001  # m. With much less, contact errors keep a toppled cylinder rolling for ever
 RESTING_SPEED = 0.002
 
 
@@ -45,7 +45,8 @@ class Arena:
         """Stand a cylinder on the floor, and return its body."""
         centre = (x, y, body.CYLINDER_HEIGHT / 2)
         cylinder = self._add(self._cylinder_shape, CYLINDER_MASS, centre, CYLINDER_FRICTION, CYLINDER, CYLINDER_MASK)
-        self.client.changeDynamics(cylinder, BASE, linearDamping=0, angularDamping=ROLLING_DAMPING)
+        rolling = ROLLING_FRICTION * self.client.scale
+        self.client.changeDynamics(cylinder, BASE, rollingFriction=rolling, spinningFriction=rolling)
         # A sleeping cylinder costs nothing, and wakes when anything that moves comes near.
         for state in (pybullet.ACTIVATION_STATE_ENABLE_SLEEPING, pybullet.ACTIVATION_STATE_SLEEP):
             self.client.changeDynamics(cylinder, BASE, activationState=state)

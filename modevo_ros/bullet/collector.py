@@ -41,7 +41,7 @@ class Events:
     picked: bool = False
     released: bool = False  # a cylinder came to rest outside
     hit_wall: bool = False
-    hit_cylinder: bool = False
+    hit_cylinder: bool = False  # with the body, or with fingers that did not lift it
     grasped_wall: bool = False
     misplaced: bool = False  # a cylinder was let go, and came to rest anywhere else
 
@@ -67,6 +67,7 @@ class Collector:
     ) -> None:
         client.clear()
         self.client, self.watch = client, watch
+        self._handled: set[int] = set()
         self.arena = Arena(client, *size)
         self.robot = WheeledRobot(client, URDF, *place, wheel_radius=body.WHEEL_RADIUS)
         self.gripper = Gripper(self.robot, self.arena)
@@ -81,8 +82,9 @@ class Collector:
             if other in self.arena.walls:
                 events.hit_wall |= link == BASE
                 events.grasped_wall |= link != BASE
-            elif link == BASE and other != self.arena.floor:
-                events.hit_cylinder = True
+            elif other != self.arena.floor:
+                events.hit_cylinder |= link == BASE
+                self._handled.add(other)
 
     def drive(self, left: float, right: float) -> Events:
         """Run the wheels at these speeds, in m/s, for one control period."""
@@ -94,6 +96,7 @@ class Collector:
     def pick_up(self) -> Events:
         """Back off, lower the arm, close the fingers and lift. Empty fingers open again."""
         events, gripper = Events(), self.gripper
+        self._handled.clear()
         self.robot.drive(-body.BACK_OFF / BACK_OFF_TIME, -body.BACK_OFF / BACK_OFF_TIME)
         self._wait(BACK_OFF_TIME, events)
         self.robot.drive(0.0, 0.0)
@@ -106,6 +109,7 @@ class Collector:
         gripper.move_arm(body.ARM_UP)
         self._wait(ARM_TIME, events)
         events.picked = gripper.held is not None
+        events.hit_cylinder |= bool(self._handled - {gripper.held}) and not events.grasped_wall
         return events
 
     def release(self) -> Events:

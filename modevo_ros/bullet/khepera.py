@@ -15,7 +15,7 @@ from modevo_ros.tasks.arena.variation import Variation
 from modevo_ros.tasks.khepera import scene
 from modevo_ros.tasks.khepera.state import FRONT_SENSORS
 from modevo_ros.tasks.khepera.task import LEFT, PICK_UP, RELEASE, RIGHT, Khepera
-from modevo_ros.tasks.scene import Body, Shape
+from modevo_ros.tasks.scene import Body, Shape, Vector
 from modevo_ros.tasks.world import Values
 
 NOTHING = Events()
@@ -80,6 +80,9 @@ class KheperaWorld(BulletWorld):
             *scene.gripper_shapes(place, gripper.arm_angle, gripper.opening),
             *self._front.shapes(),
         ]
+
+    def position(self) -> Vector:
+        return scene.chassis_shapes(self.collector.robot.place())[0].position  # without casting the rays
 
     def _show(self, seconds: float) -> None:
         if self.watch:

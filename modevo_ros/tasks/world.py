@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from modevo_ros.kernels.lanes import LANES
 from modevo_ros.kernels.layout import View, allocate
 from modevo_ros.networks.controller import Controller
-from modevo_ros.tasks.scene import Shape
+from modevo_ros.tasks.scene import Shape, Vector
 from modevo_ros.tasks.task import Tally, Task
 
 Values = NDArray[np.float64]
@@ -68,6 +68,10 @@ class World:
         """The world as it is now. Natively that is the task's `scene(state, observation)`, if it has one."""
         draw = getattr(self.task, "scene", None)
         return draw(self.state, self._observation[:, 0].tolist()) if draw else []
+
+    def position(self) -> Vector | None:
+        """Of the robot in the scene, if there is one."""
+        return next((shape.position for shape in self.scene() if shape.group == "robot"), None)
 
     @property
     def done(self) -> bool:

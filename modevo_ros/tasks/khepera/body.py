@@ -43,8 +43,8 @@ GRASP_NEAR = 0.039  # a pick-up lifts a cylinder whose centre is in this box
 GRASP_FAR = 0.073
 GRASP_HALF_WIDTH = 0.018
 KNOCK_NEAR = 0.016  # elsewhere in this larger box, it pushes or topples the cylinder
-KNOCK_FAR = 0.082
-KNOCK_HALF_WIDTH = 0.041
+KNOCK_FAR = 0.084
+KNOCK_HALF_WIDTH = 0.042
 SWEEP_AHEAD = 0.073  # it hits a wall if either point (ahead, ± half width) is past the wall's inner face
 SWEEP_HALF_WIDTH = 0.0305
 # A cylinder lifted from x ahead ends up outside if, at the release, the point x + DROP_BEYOND_GRASP straight

@@ -19,8 +19,7 @@ def _wall_gap_at(arena: Arena, s: State, facing: tuple[Lanes, Lanes], ahead: Lan
 def pick_up(arena: Arena, s: State, picking: Mask) -> None:
     """Back off, lower the arm, close and lift.
 
-    A near miss topples or shoves the cylinder. This world cannot follow what becomes of it, so that counts as a
-    collision: the search must not learn to snatch and try again.
+    A near miss topples or shoves the cylinder. That counts as hitting it, in every world.
     """
     facing = along, across = cos(s.robot.heading), sin(s.robot.heading)
     tip, side = body.SWEEP_AHEAD, body.SWEEP_HALF_WIDTH

@@ -1,0 +1,144 @@
+"""Draw shapes with Pillow: a parallel projection, flat shading, and the far things first."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from PIL.ImageDraw import ImageDraw
+from transforms3d.quaternions import quat2mat
+
+from modevo_ros.tasks.scene import Shape
+
+Points = NDArray[np.float64]
+Stroke = Callable[[ImageDraw], None]
+
+SUN = np.array([-0.35, -0.45, 0.82])
+AMBIENT = 0.62
+SIDES = 20  # of anything round
+FROM_ABOVE, FROM_THE_SIDE = math.radians(58), math.radians(12)
+MARGIN = 0.02  # of the width
+
+
+@dataclass(frozen=True)
+class _Mesh:
+    """A convex solid of unit size."""
+
+    corners: Points
+    faces: list[list[int]]
+    normals: Points
+
+
+def _lathe(profile: Sequence[tuple[float, float]], sides: int = SIDES) -> _Mesh:
+    """Turn a rising profile of (radius, z) about z, and cap both ends."""
+    angles = (np.arange(sides) + 0.5) * 2 * math.pi / sides
+    corners = np.array([(r * math.cos(a), r * math.sin(a), z) for r, z in profile for a in angles])
+    rings = np.arange(len(corners)).reshape(-1, sides).tolist()
+    faces = [rings[0][::-1], rings[-1]]
+    for low, high in itertools.pairwise(rings):
+        faces += [[low[side - 1], low[side], high[side], high[side - 1]] for side in range(sides)]
+    first, second, third = (corners[[face[index] for face in faces]] for index in range(3))
+    return _Mesh(corners, faces, np.cross(second - first, third - second))
+
+
+_MESHES = {
+    "box": _lathe([(math.sqrt(0.5), -0.5), (math.sqrt(0.5), 0.5)], sides=4),
+    "cylinder": _lathe([(0.5, -0.5), (0.5, 0.5)]),
+    "ellipsoid": _lathe([(0.5 * math.cos(a), 0.5 * math.sin(a)) for a in np.linspace(-1.45, 1.45, 11)]),
+}
+
+
+def _rotation(shape: Shape) -> Points:
+    x, y, z, w = shape.orientation
+    return quat2mat((w, x, y, z))
+
+
+def _outline(shape: Shape) -> Points:
+    """Points in the world's frame that span a shape: a solid's corners, or the ends of lines."""
+    if shape.kind == "lines":
+        return np.reshape(shape.points, (-1, 3))
+    if shape.kind == "arrow":
+        return np.array([(0, 0, 0), (shape.size[0], 0, 0)]) @ _rotation(shape).T + shape.position
+    return (_MESHES[shape.kind].corners * shape.size) @ _rotation(shape).T + shape.position
+
+
+def _drawable(shape: Shape) -> bool:
+    """False for what a simulation that has blown up leaves behind."""
+    return math.isfinite(sum(itertools.chain(shape.position, shape.orientation, shape.size, *shape.points)))
+
+
+class Camera:
+    """Frames all of `shapes` in `width` pixels and at most `most_height`, looking from −y.
+
+    It looks from above at a world that spreads over the ground, and from the side at one that stands up.
+    """
+
+    def __init__(self, shapes: Iterable[Shape], width: int, most_height: int, *, top: int = 0) -> None:
+        points = np.concatenate([np.zeros((1, 3)), *(_outline(shape) for shape in set(shapes) if _drawable(shape))])
+        _, deep, tall = np.ptp(points, axis=0)
+        elevation = FROM_ABOVE if deep > 1.2 * tall else FROM_THE_SIDE
+        self._towards = np.array([0, -math.cos(elevation), math.sin(elevation)])
+        across = np.array([[1, 0], [0, -math.sin(elevation)], [0, -math.cos(elevation)]])
+        flat, margin = points @ across, MARGIN * width
+        span = np.maximum(np.ptp(flat, axis=0), 1e-9)
+        self._scale = float(np.min((np.array([width, most_height]) - 2 * margin) / span))
+        self.height = round(span[1] * self._scale + 2 * margin)
+        self._projection = across * self._scale
+        middle = (flat.min(axis=0) + span / 2) * self._scale
+        self._offset = np.array([width / 2, top + self.height / 2]) - middle
+        self._strokes = lru_cache(maxsize=512)(self._plan)  # most shapes stand still
+
+    def project(self, points: ArrayLike) -> Points:
+        """Metres of shape (n, 3) to pixels of shape (n, 2)."""
+        return np.asarray(points) @ self._projection + self._offset
+
+    def draw(self, pen: ImageDraw, shapes: Iterable[Shape], on_the_ground: Stroke) -> None:
+        """`on_the_ground` is painted over whatever lies under z = 0, and beneath everything else."""
+        plans = [self._strokes(shape) for shape in shapes if _drawable(shape)]
+        for _, strokes in sorted([*plans, ((0.5, 0.0), [on_the_ground])], key=lambda plan: plan[0]):
+            for stroke in strokes:
+                stroke(pen)
+
+    def _plan(self, shape: Shape) -> tuple[tuple[float, float], list[Stroke]]:
+        """A shape's place in the order of painting, and its strokes."""
+        points = _outline(shape)
+        if len(points) == 0:
+            return (0.0, 0.0), []
+        order = (float(points[:, 2].max() > 1e-6), float(points.mean(axis=0) @ self._towards))
+        pixels = self.project(points)
+        if shape.kind == "lines":
+            width = max(2, round(shape.size[0] * self._scale))
+            ends = pixels.reshape(-1, 4).tolist()
+            return order, [partial(ImageDraw.line, xy=xy, fill=_ink(shape), width=width) for xy in ends]
+        if shape.kind == "arrow":
+            return order, self._arrow(shape, *pixels)
+        return order, self._solid(replace(shape, size=tuple(np.maximum(shape.size, 1e-9))), pixels)
+
+    def _arrow(self, shape: Shape, tail: Points, tip: Points) -> list[Stroke]:
+        length = math.dist(tail, tip)
+        if length < 1:
+            return []
+        half = max(1.0, shape.size[1] * self._scale / 2)
+        neck = length - min(6 * half, length / 2)
+        side = [(0, half), (neck, half), (neck, 3 * half)]
+        cos, sin = (tip - tail) / length
+        corners = np.array([*side, (length, 0), *((x, -y) for x, y in side[::-1])]) @ [[cos, sin], [-sin, cos]]
+        return [partial(ImageDraw.polygon, xy=(corners + tail).ravel().tolist(), fill=_ink(shape))]
+
+    def _solid(self, shape: Shape, pixels: Points) -> list[Stroke]:
+        mesh = _MESHES[shape.kind]
+        normals = (mesh.normals / shape.size) @ _rotation(shape).T
+        normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+        light = np.minimum(AMBIENT + (1 - AMBIENT) * np.maximum(normals @ SUN / SUN[2], 0), 1)
+        return [
+            partial(ImageDraw.polygon, xy=pixels[mesh.faces[face]].ravel().tolist(), fill=_ink(shape, light[face]))
+            for face in np.flatnonzero(normals @ self._towards > 0)
+        ]
+
+
+def _ink(shape: Shape, light: float = 1.0) -> tuple[int, ...]:
+    *color, opacity = shape.color
+    return (*(int(255 * light * part) for part in color), int(255 * opacity))

@@ -1,0 +1,115 @@
+"""Lay a recording out: a caption, the world with the robot's trail, and a strip for each motor."""
+
+import io
+from collections.abc import Iterator
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from modevo_ros.analysis.replay_camera import Camera
+from modevo_ros.analysis.replay_record import SHORTEST_FRAME, Frame, Recording
+
+# Pixels of a GIF. It is drawn FINE times as large and shrunk, which smooths the edges; a PNG is left large.
+FINE = 2
+WIDTH, MOST_VIEW, CAPTION, STRIP, LABEL, PAD = (FINE * size for size in (720, 460, 26, 22, 70, 14))
+TEXT_SIZE = 13 * FINE
+
+INK, FAINT, PAPER, TRAIL = "#30343b", "#f3f4f6", "white", (40, 112, 158, 110)
+MODULES = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#555555")  # Okabe and Ito's
+REAL_TIME_UP_TO = 30.0  # seconds; a longer episode is sped up
+FAST_FRAME = 0.06
+LAST_FRAME = 2.0
+
+
+class Film:
+    def __init__(self, recording: Recording, title: str) -> None:
+        self.recording, self.title = recording, title
+        shapes = (shape for frame in recording.frames for shape in frame.shapes)
+        self.camera = Camera(shapes, WIDTH, MOST_VIEW, top=CAPTION)
+        self.font = ImageFont.load_default(TEXT_SIZE)
+        self.duration = recording.frames[-1].time
+        self.times = np.array([moment.time for moment in recording.moments])
+        places = np.array([moment.position or (np.nan,) * 3 for moment in recording.moments])
+        known = np.isfinite(places).all(axis=1)
+        self.trail_times, self.trail = self.times[known], self.camera.project(places[known])
+        self.strips_top = CAPTION + self.camera.height
+        self.strips = self._strips()
+        self.sheet = self._sheet()
+
+    def png(self) -> bytes:
+        """The episode's end."""
+        file = io.BytesIO()
+        self._draw(self.recording.frames[-1], "").save(file, "png")
+        return file.getvalue()
+
+    def gif(self) -> bytes:
+        frames, interval = self.recording.frames, self.recording.interval
+        shown = max(round(interval, 2), SHORTEST_FRAME) if self.duration <= REAL_TIME_UP_TO else FAST_FRAME
+        pace = f" at {interval / shown:.2g}x" if abs(interval / shown - 1) > 0.05 else ""
+        # With one palette for all frames, each stores only the pixels that changed.
+        samples = [np.asarray(self._draw(frames[index], pace).reduce(FINE)) for index in (0, len(frames) // 2, -1)]
+        palette = Image.fromarray(np.concatenate(samples)).quantize(255, Image.Quantize.MAXCOVERAGE)
+
+        def pictures() -> Iterator[Image.Image]:
+            for frame in frames:
+                yield self._draw(frame, pace).reduce(FINE).quantize(palette=palette, dither=Image.Dither.NONE)
+
+        file, rest = io.BytesIO(), pictures()
+        milliseconds = [round(1000 * shown)] * (len(frames) - 1) + [round(1000 * LAST_FRAME)]
+        next(rest).save(file, "gif", save_all=True, append_images=rest, duration=milliseconds, loop=0)
+        return file.getvalue()
+
+    def _draw(self, frame: Frame, pace: str) -> Image.Image:
+        picture = self.sheet.copy()
+        pen = ImageDraw.Draw(picture, "RGBA")
+        trail = self.trail[: np.searchsorted(self.trail_times, frame.time, "right")].ravel().tolist()
+        self.camera.draw(pen, frame.shapes, lambda pen: pen.line(trail, TRAIL, FINE) if len(trail) > 2 else None)
+        picture.paste(self.strips.crop((0, 0, self._column(frame.time), self.strips.height)), (LABEL, self.strips_top))
+        caption, room = f"{frame.time:.1f} s{pace}", WIDTH - 3 * PAD - self.font.getlength(self.title)
+        for name in self.recording.task.measures[::-1]:
+            longer = f"{name} {frame.tally[name]:.4g}    {caption}"
+            if frame.tally[name] and self.font.getlength(longer) < room:
+                caption = longer
+        pen.text((WIDTH - PAD, CAPTION), caption, INK, self.font, "rd")
+        return picture
+
+    def _column(self, time: float) -> int:
+        return round((WIDTH - LABEL - PAD) * time / self.duration)
+
+    def _strips(self) -> Image.Image:
+        """Each output over time, as a bar from zero on a tint of the module that had the motor."""
+        ports, moments = self.recording.task.outputs, self.recording.moments
+        strips = Image.new("RGB", (self._column(self.duration), STRIP * len(ports)), PAPER)
+        pen, tall = ImageDraw.Draw(strips, "RGBA"), STRIP - 3 * FINE
+        edges = [self._column(time) for time in (*self.times, self.duration)]
+        for row, port in enumerate(ports):
+            values = np.nan_to_num([0.0, *(moment.action[row] for moment in moments)])
+            zero, *levels = (row * STRIP + np.interp(values, (port.low, port.high), (tall, 0))).tolist()
+            for moment, left, right, level in zip(moments, edges, edges[1:], levels, strict=False):
+                color = MODULES[moment.winners.get(port.name, 0) % len(MODULES)]
+                if right > left:
+                    pen.rectangle((left, row * STRIP, right - 1, row * STRIP + tall), color + "38")
+                pen.rectangle((left, min(zero, level), max(left, right - 1), max(zero, level)), color)
+        return strips
+
+    def _sheet(self) -> Image.Image:
+        """What is the same in every frame."""
+        modules = sorted({winner for moment in self.recording.moments for winner in moment.winners.values()})
+        bottom = self.strips_top + self.strips.height
+        height = bottom + (STRIP if modules else PAD // 2)
+        sheet = Image.new("RGB", (WIDTH, height + height % FINE), PAPER)
+        pen = ImageDraw.Draw(sheet)
+        pen.text((PAD, CAPTION), self.title, INK, self.font, "ld")
+        for row, port in enumerate(self.recording.task.outputs):
+            top = self.strips_top + row * STRIP
+            pen.text((LABEL - 3 * FINE, top), port.name, INK, self.font, "ra")
+            pen.rectangle((LABEL, top, WIDTH - PAD - 1, top + STRIP - 3 * FINE), FAINT)
+        left = LABEL
+        for module in modules:
+            label = f"module {module}"
+            pen.rectangle(
+                (left, bottom + 3 * FINE, left + 10 * FINE, bottom + 13 * FINE), MODULES[module % len(MODULES)]
+            )
+            pen.text((left + PAD, bottom), label, INK, self.font, "la")
+            left += round(self.font.getlength(label)) + 2 * PAD
+        return sheet

@@ -1,0 +1,88 @@
+"""Play an episode and keep what a picture of it needs, in bounded memory however long it lasts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from modevo_ros.errors import ModevoError
+from modevo_ros.networks.controller import Controller
+from modevo_ros.tasks.scene import Shape, Vector
+from modevo_ros.tasks.task import Tally, Task
+from modevo_ros.tasks.world import World
+
+MAX_FRAMES = 600
+MAX_MOMENTS = 10_000
+SHORTEST_FRAME = 0.04  # seconds; viewers slow down a GIF that is much faster
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    time: float
+    shapes: list[Shape]
+    tally: Tally
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    """The start of a control step."""
+
+    time: float
+    position: Vector | None
+    action: list[float]
+    winners: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Recording:
+    task: Task
+    frames: list[Frame]  # `interval` seconds apart, and then the episode's end
+    interval: float
+    moments: list[Moment]
+
+
+class _Thinning(Generic[Item]):
+    """Items `interval` seconds apart. The interval doubles whenever there would be more than `most`."""
+
+    def __init__(self, interval: float, most: int) -> None:
+        self.interval, self._most = interval, most
+        self.items: list[Item] = []
+
+    def offer(self, time: float, make: Callable[[], Item]) -> None:
+        if time > (len(self.items) - 1e-6) * self.interval:
+            self.items.append(make())
+            if len(self.items) > self._most:
+                self.items, self.interval = self.items[::2], 2 * self.interval
+
+
+def record(world: World, controller: Controller, seed: int) -> Recording:
+    period = world.task.period
+    frames = _Thinning[Frame](period * max(1, round(SHORTEST_FRAME / period)), MAX_FRAMES)
+    moments = _Thinning[Moment](period, MAX_MOMENTS)
+    time = 0.0
+
+    def frame() -> Frame:
+        return Frame(time, world.scene(), world.tally())
+
+    def moment() -> Moment:
+        return Moment(time, world.position(), action.tolist(), controller.winners())
+
+    def watch(seconds: float) -> None:
+        nonlocal time
+        time += seconds
+        frames.offer(time, frame)
+        moments.offer(time, moment)
+
+    controller.reset()
+    observation = world.reset(seed)
+    if not world.scene():
+        raise ModevoError(f"The task {world.task.name} has nothing to draw. Give it a `scene` method, or write a .csv.")
+    world.watch = watch
+    while not world.done:
+        action, began = controller.step(observation), time
+        watch(0.0)
+        observation = world.step(action)
+        time = max(time, began + period)
+    world.watch = None
+    return Recording(world.task, [*frames.items, frame()], frames.interval, moments.items)

@@ -1,0 +1,28 @@
+"""Save one test episode as an animation (.gif), a picture (.png) or a trace (.csv)."""
+
+from argparse import ArgumentParser, Namespace
+
+from modevo_ros.cli._arguments import add_controller, add_overrides, add_world
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_controller(parser)
+    add_overrides(parser, "steps=300")
+    parser.add_argument("--out", required=True, metavar="FILE", help="its ending chooses the kind: .gif, .png or .csv")
+    add_world(parser)
+    parser.add_argument(
+        "--episode", type=int, default=1, metavar="N", help="which of the episodes that evaluate plays (default: 1)"
+    )
+
+
+def run(arguments: Namespace) -> None:
+    from modevo_ros.analysis.replay import replay
+    from modevo_ros.networks.controller import load_controller
+    from modevo_ros.runs.examine import task_for_test
+
+    controller = load_controller(arguments.controller)
+    task = task_for_test(controller, arguments.overrides)
+    options = {name: getattr(arguments, name) for name in ("backend", "seed", "episode")}
+    tally = replay(controller, task, arguments.out, **options)
+    outcome = ", ".join(kind for kind, happened in task.failures(tally).items() if happened) or "success"
+    print(f"{arguments.out}: {outcome} after {tally['steps']:.0f} steps, fitness {task.fitness(tally):.4f}")
