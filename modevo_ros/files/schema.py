@@ -7,7 +7,7 @@ import pkgutil
 import re
 from pathlib import Path
 from types import UnionType
-from typing import Any, ClassVar, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, ClassVar, Literal, Self, TypeVar, get_args, get_origin, get_type_hints
 
 from modevo_ros.errors import ModevoError, suggest
 from modevo_ros.files.reading import scalar
@@ -66,6 +66,17 @@ class Place:
         return ModevoError(f"{self.source}: {self.key or 'the content'} {problem}")
 
 
+class Notation:
+    """A setting that reads and writes its own plain data."""
+
+    @classmethod
+    def from_plain(cls, value: Any, place: Place) -> Self:
+        raise NotImplementedError
+
+    def as_plain(self) -> Any:
+        raise NotImplementedError
+
+
 @functools.cache
 def fields_of(cls: Any) -> dict[str, tuple[dataclasses.Field[Any], Any]]:
     """Each settable field of a dataclass, with its type."""
@@ -75,15 +86,16 @@ def fields_of(cls: Any) -> dict[str, tuple[dataclasses.Field[Any], Any]]:
 
 def parse(cls: type[Settings], data: Any, source: str) -> Settings:
     """Check plain `data` from `source` against the dataclass `cls`, and build it."""
-    return _parse(cls, data, Place(source))
+    return parse_at(cls, data, Place(source))
 
 
-def _parse(hint: Any, value: Any, place: Place) -> Any:
+def parse_at(hint: Any, value: Any, place: Place) -> Any:
+    """`value` as the type `hint`."""
     origin, args = get_origin(hint), get_args(hint)
     if hint is Any or (dataclasses.is_dataclass(value) and isinstance(value, hint)):
         return value
     if origin is UnionType:  # only `T | None`
-        return None if value is None else _parse(args[0], value, place)
+        return None if value is None else parse_at(args[0], value, place)
     if origin is Literal:
         if value not in args:
             raise place.error(f"is {value!r}, which is not known. {suggest(value, map(str, args))}")
@@ -91,14 +103,16 @@ def _parse(hint: Any, value: Any, place: Place) -> Any:
     if origin is tuple:
         if not isinstance(value, list):
             raise place.error(f"is {value!r}; expected a list, such as [a, b].")
-        return tuple(_parse(args[0], item, place.item(i)) for i, item in enumerate(value))
+        return tuple(parse_at(args[0], item, place.item(i)) for i, item in enumerate(value))
     if hint in _EXPECTED:
         return _parse_scalar(hint, value, place)
+    if origin is None and issubclass(hint, Notation):
+        return hint.from_plain(value, place)
     if not isinstance(value, dict | None):
         raise place.error(f"is {value!r}; expected a section of `key: value` lines.")
     section = value or {}
     if origin is dict:
-        return {name: _parse(args[1], item, place.child(name)) for name, item in section.items()}
+        return {name: parse_at(args[1], item, place.child(name)) for name, item in section.items()}
     if issubclass(hint, Choice) and "options" in vars(hint):
         name = section.get(hint.tag)
         if not isinstance(name, str) or name not in hint.options:
@@ -117,7 +131,7 @@ def _parse_section(cls: Any, section: dict[str, Any], place: Place) -> Any:
             fix = _COMMA if name.isdigit() else suggest(name, fields) if fields else "Remove it."
             raise here.error(f"is not a known key. {fix}")
         field, hint = fields[name]
-        value = values[str(name)] = _parse(hint, item, here)
+        value = values[str(name)] = parse_at(hint, item, here)
         low, high = field.metadata.get("low", -math.inf), field.metadata.get("high", math.inf)
         if isinstance(value, int | float) and not low <= value <= high:
             bound = f"at least {low:,}" if value < low else f"at most {high:,}"
@@ -164,6 +178,8 @@ def _parse_scalar(hint: type, found: Any, place: Place) -> Any:
 def plain(value: Any) -> Any:
     """Settings as the plain data that `parse` takes."""
     cls: Any = type(value)
+    if isinstance(value, Notation):
+        return value.as_plain()
     if dataclasses.is_dataclass(value):
         tag: dict[str, Any] = {value.tag: value.choice} if isinstance(value, Choice) else {}
         return tag | {name: plain(getattr(value, name)) for name in fields_of(cls)}

@@ -39,6 +39,7 @@ class Architecture(Choice):
         "designed_modular": "modevo_ros.networks.layered:DesignedModular",
         "emergent_modular": "modevo_ros.networks.layered:EmergentModular",
         "mlp": "modevo_ros.networks.layered:Mlp",
+        "modnet": "modevo_ros.networks.modnet.network:Modnet",
         "pid": "modevo_ros.networks.pid:Pid",
     }
     algorithms: ClassVar[tuple[str, ...]]

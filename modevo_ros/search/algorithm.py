@@ -28,6 +28,7 @@ class Algorithm(Choice):
     tag: ClassVar[str] = "algorithm"
     options: ClassVar[dict[str, str]] = {
         "genetic": "modevo_ros.search.genetic:Genetic",
+        "modnet": "modevo_ros.search.modnet:ModnetSearch",
     }
 
     def start(self, network: Any, population: int, draw: Draw, ancestor: Genome | None = None) -> Any:

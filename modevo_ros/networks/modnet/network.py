@@ -1,0 +1,119 @@
+"""ModNet's settings, and its chromosomes as circuits and as plain data."""
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from modevo_ros.errors import suggest
+from modevo_ros.files.schema import Place, SettingError, setting
+from modevo_ros.kernels.layout import Floats
+from modevo_ros.networks.circuit import Circuit
+from modevo_ros.networks.modnet.chromosome import MAX_HIDDEN, MAX_MODULES, MAX_PORTS, Chromosome, Links, Model
+from modevo_ros.networks.modnet.decoding import Topology, topology_of, weights_of
+from modevo_ros.networks.modnet.notation import dump_model, entries, listed, parse_model
+from modevo_ros.networks.modnet.pattern import Pattern
+from modevo_ros.networks.modnet.pool import Pool
+from modevo_ros.networks.network import Architecture, Network
+from modevo_ros.networks.ports import Ports, names
+
+DEFAULT_POOL = ["pid", "unspecified"]
+MAX_JUNCTIONS = 2 * MAX_MODULES * MAX_PORTS
+
+
+@dataclass(frozen=True)
+class Modnet(Architecture):
+    """Tanh neurons in modules, whose number, wiring and insides evolve."""
+
+    algorithms: ClassVar[tuple[str, ...]] = ("modnet",)
+
+    slopes: bool = setting(True, "Each neuron's slope evolves.")
+    time_constants: bool = setting(True, "Each hidden neuron's time constant evolves.")
+    bias: bool | None = setting(None, "Modules may read a constant 1. By default, if an input is never negative.")
+    updates: int = setting(1, "Updates in each control step; a connection takes one.", low=1, high=16)
+    max_modules: int = setting(32, "Most modules, and most model-modules.", low=1, high=MAX_MODULES)
+    max_hidden: int = setting(4, "A module grows to at most this many hidden neurons.", low=0, high=MAX_HIDDEN)
+    pattern: Pattern = field(default_factory=Pattern, metadata={"doc": "Where modules are first tried."})
+    pool: Pool = field(
+        default_factory=lambda: Pool.from_plain(DEFAULT_POOL, Place("the default pool")),
+        metadata={"doc": "The modules that evolution starts from: names, files, champions or sections."},
+    )
+
+    def __post_init__(self) -> None:
+        if len(self.pattern.slots) > self.max_modules:
+            lines = len(self.pattern.slots)
+            raise SettingError("max_modules", f"is {self.max_modules}, but the pattern has {lines} lines. Raise it.")
+
+    def build(self, inputs: Ports, outputs: Ports) -> "ModularNetwork":
+        return ModularNetwork(self, inputs, outputs)
+
+
+class ModularNetwork(Network):
+    architecture: Modnet
+
+    def __init__(self, architecture: Modnet, inputs: Ports, outputs: Ports) -> None:
+        super().__init__(architecture, inputs, outputs)
+        self.neurons: list[str] = []
+        """The names of the bias, inputs and outputs. One that is taken gets a prime."""
+        for name in ("bias", *names(inputs), *names(outputs)):
+            while name in self.neurons:
+                name += "'"
+            self.neurons.append(name)
+        bias = any(port.low >= 0 for port in inputs) if architecture.bias is None else architecture.bias
+        self.sensors = range(0 if bias else 1, 1 + len(inputs))
+        self.motors = range(self.sensors.stop, len(self.neurons))
+        self.routes = architecture.pattern.routes(architecture.pool, self.neurons, self.motors.start)
+
+    def topology(self, genome: Chromosome) -> Topology:
+        return topology_of(genome, len(self.inputs), len(self.outputs), self.architecture.updates)
+
+    def decode(self, genome: Chromosome) -> tuple[Circuit, Floats]:
+        topology = self.topology(genome)
+        return topology.circuit, weights_of(genome, topology)
+
+    def label(self, neuron: int) -> str | int:
+        """A port's name, or a junction's number."""
+        return self.neurons[neuron] if neuron < len(self.neurons) else neuron - len(self.neurons)
+
+    def dump(self, genome: Chromosome) -> dict[str, Any]:
+        return {
+            "models": [dump_model(model) for model in genome.models],
+            "modules": [genome.models[model].name for model in genome.modules],
+            "links": [{"from": [*map(self.label, a)], "to": [*map(self.label, b)]} for a, b in genome.links],
+        }
+
+    def parse(self, data: Any, source: str) -> Chromosome:
+        found = entries(data, Place(source, "genome"), ("models", "modules", "links"), required=3)
+        for items, place in found.values():
+            if not isinstance(items, list) or len(items) > MAX_MODULES:
+                raise place.error(f"is not a list of up to {MAX_MODULES} items. Restore the file from a copy.")
+        items, place = found["models"]
+        models = tuple(parse_model(item, place.item(index)) for index, item in enumerate(items))
+        known = [model.name for model in models]
+        if len(set(known)) < len(known):
+            raise place.error("has two model-modules of one name. Rename one.")
+        items, place = found["modules"]
+        for index, name in enumerate(items):
+            if name not in known:
+                raise place.item(index).error(f"is {name!r}, which is no model-module. {suggest(name, known)}")
+        modules = tuple(map(known.index, items))
+        items, place = found["links"]
+        if len(items) != len(modules):
+            raise place.error(f"has {len(items)} items for {len(modules)} modules. Give each module one.")
+        links = (self._links(item, place.item(index), models[modules[index]]) for index, item in enumerate(items))
+        return Chromosome(models, modules, tuple(links))
+
+    def _links(self, value: Any, place: Place, model: Model) -> Links:
+        found, ends = entries(value, place, ("from", "to"), required=2), []
+        for key, count, first in (("from", model.shape.inputs, 0), ("to", model.shape.outputs, self.motors.start)):
+            labels, here = listed(found[key][0]), found[key][1]
+            if len(labels) != count:
+                raise here.error(f"links {len(labels)} ports, but '{model.name}' has {count} there. Link each once.")
+            ends.append(tuple(self._neuron(label, here, first) for label in labels))
+        return Links(*ends)
+
+    def _neuron(self, label: Any, place: Place, first: int) -> int:
+        if type(label) is int and 0 <= label < MAX_JUNCTIONS:
+            return len(self.neurons) + label
+        if label not in self.neurons[first:]:
+            fix = suggest(label, self.neurons[first:])
+            raise place.error(f"names {label!r}; expected a port's name or a junction's number. {fix}")
+        return self.neurons.index(label)
