@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from modevo_ros.errors import ModevoError
 from modevo_ros.files.overrides import Overrides, merge, nested
 from modevo_ros.networks.controller import Controller, load_controller
 from modevo_ros.runs.config import load_config
@@ -13,6 +14,7 @@ from modevo_ros.runs.examine import examine, task_for_test
 from modevo_ros.runs.folder import new_folder
 from modevo_ros.runs.results import Result
 from modevo_ros.runs.run import Run
+from modevo_ros.tasks.catalog import choose_task
 
 
 @dataclass(frozen=True)
@@ -25,25 +27,30 @@ class Outcome:
 
 
 def evolve(
-    config: str | os.PathLike[str],
+    config: str | os.PathLike[str] | None = None,
     overrides: Overrides = (),
     *,
     out: str | os.PathLike[str] | None = None,
     workers: int | None = None,
+    task: str | os.PathLike[str] | None = None,
     progress: Callable[[Run], None] | None = None,
     **settings: Any,
 ) -> Outcome:
     """Run an evolution, or resume the one in `out`.
 
     Args:
-        config: A YAML file, or a shipped name such as "khepera".
+        config: A YAML file, or a shipped name such as "khepera". Without it, the defaults of `task`.
         overrides: Settings over the config's, as in `{"network.architecture": "hidden"}` or `["seed=2"]`.
         out: The run folder. By default a new one under `runs/`.
         workers: Threads; by default one for each core. The result does not depend on it.
+        task: A Python file with a task of your own, or a task's name, in place of the config's.
         progress: Called with the run after each generation.
         settings: More overrides, as in `seed=2`.
     """
-    resolved = load_config(config, merge(nested(overrides), settings))
+    chosen = choose_task(task)
+    if not (config := config or chosen.get("task")):
+        raise ModevoError("There is neither a config nor a task. Name a config, such as khepera, or add --task FILE.")
+    resolved = load_config(config, merge(nested(overrides), settings) | chosen)
     folder = new_folder(config) if out is None else Path(out).expanduser()
     with Run(resolved, folder, workers=workers) as run:
         while not run.finished:
@@ -65,6 +72,7 @@ def evaluate(
     episodes: int | None = None,
     seed: int = 0,
     workers: int | None = None,
+    task: str | os.PathLike[str] | None = None,
 ) -> Result:
     """Put a controller through its task's test protocol, on episodes that no search has seen.
 
@@ -75,7 +83,9 @@ def evaluate(
         episodes: By default 500 natively and 10 in PyBullet.
         seed: Chooses the episodes. One seed gives the same starts in both worlds.
         workers: Threads or processes; by default one for each core.
+        task: The Python file of a task of your own.
     """
     if not isinstance(controller, Controller):
         controller = load_controller(controller)
-    return examine(controller, task_for_test(controller, overrides), backend, episodes, seed, workers)
+    protocol = task_for_test(controller, nested(overrides) | choose_task(task))
+    return examine(controller, protocol, backend, episodes, seed, workers)

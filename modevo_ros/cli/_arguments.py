@@ -11,6 +11,11 @@ def add_overrides(parser: ArgumentParser, example: str) -> None:
     parser.add_argument("overrides", nargs="*", default=[], metavar="key=value", help=f"a setting, as in {example}")
 
 
+def add_task(parser: ArgumentParser) -> None:
+    """`tasks.catalog.choose_task(arguments.task)` turns it into an override."""
+    parser.add_argument("--task", metavar="FILE", help="a Python file with a task of your own; it is run")
+
+
 def add_world(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--backend", choices=("native", "pybullet"), default="native", help="the world (default: native)"

@@ -6,18 +6,22 @@ The same command again resumes the run, and with more generations goes on.
 import shlex
 import sys
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from modevo_ros.cli._arguments import add_overrides, add_workers
+from modevo_ros.cli._arguments import add_overrides, add_task, add_workers
 
 if TYPE_CHECKING:
     from modevo_ros.runs.run import Run
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("config", help="a YAML file, or a shipped name such as khepera or khepera_nolfi")
+    parser.add_argument(
+        "config", nargs="?", help="a YAML file, or a shipped name such as khepera; optional with --task"
+    )
     add_overrides(parser, "seed=2 or network.architecture=hidden")
     parser.add_argument("--out", metavar="DIR", help="the run folder (default: a new one under runs/)")
+    add_task(parser)
     add_workers(parser)
 
 
@@ -47,15 +51,18 @@ def run(arguments: Namespace) -> None:
     from modevo_ros.api import evolve
     from modevo_ros.runs.results import describe
 
-    progress = _Progress()
+    progress, config, overrides = _Progress(), arguments.config, arguments.overrides
+    if arguments.task and config and "=" in config and not Path(config).exists():
+        config, overrides = None, [config, *overrides]
     try:
         outcome = evolve(
-            arguments.config, arguments.overrides, out=arguments.out, workers=arguments.workers, progress=progress
+            config, overrides, out=arguments.out, workers=arguments.workers, task=arguments.task, progress=progress
         )
     except KeyboardInterrupt:
         if progress.run:
             progress.close()
-            command = ["modevo", "evolve", arguments.config, *arguments.overrides, "--out", str(progress.run.folder)]
+            words = [*[config] * bool(config), *overrides, *["--task", arguments.task] * bool(arguments.task)]
+            command = ["modevo", "evolve", *words, "--out", str(progress.run.folder)]
             print(f"To resume: {shlex.join(command)}", file=sys.stderr)
         raise
     finally:

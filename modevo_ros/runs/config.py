@@ -13,7 +13,7 @@ from modevo_ros.files.schema import SettingError, fields_of, locate, parse, plai
 from modevo_ros.networks.network import Architecture, Network
 from modevo_ros.resources import resource
 from modevo_ros.search.algorithm import Algorithm
-from modevo_ros.tasks.catalog import parse_task, task_class
+from modevo_ros.tasks.catalog import parse_task, task_class, task_names
 from modevo_ros.tasks.seeds import MAX_SEED
 from modevo_ros.tasks.task import Task
 
@@ -90,7 +90,9 @@ def find_yaml(name: str | os.PathLike[str], folder: str = ".", start: Path = Pat
 
 
 def read_config(name: str | os.PathLike[str], start: Path = Path(), depth: int = 0) -> dict[str, Any]:
-    """A config as plain data, laid over the one that its `base` key names."""
+    """A config as plain data, laid over the one that its `base` key names. A task's name is its defaults."""
+    if name not in shipped() and not (start / name).is_file() and name in task_names():
+        return {"task": name}
     path = find_yaml(name, start=start)
     data = nested(read_yaml(path))
     if "base" not in data:

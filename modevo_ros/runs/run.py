@@ -21,6 +21,7 @@ from modevo_ros.runs.examine import examine
 from modevo_ros.runs.history import Generation
 from modevo_ros.runs.results import Result
 from modevo_ros.search.algorithm import Draw, Fitness, ranking
+from modevo_ros.tasks.catalog import fingerprint
 from modevo_ros.tasks.rollout import Evaluator, NativeEvaluator
 from modevo_ros.tasks.seeds import Purpose, episode_seeds
 from modevo_ros.tasks.task import Tally, Task
@@ -87,7 +88,7 @@ class Run:
         if difference := first_difference(old | {"generations": 0}, new | {"generations": 0}):
             key, was, now = difference
             raise ModevoError(f"{self.folder}: holds a run with {key}={was}, not {now}. {fix}")
-        if saved and (difference := first_difference(saved["files"], self.config.task.fingerprint())):
+        if saved and (difference := first_difference(saved["files"], fingerprint(self.config.task))):
             raise ModevoError(f"{self.folder}: the file at {difference[0]} has changed since the run began. {fix}")
         if self.config.generations < self.generation:
             raise ModevoError(
@@ -101,8 +102,11 @@ class Run:
 
     @property
     def finished(self) -> bool:
-        target = math.inf if self.config.target is None else self.config.target
-        return self.generation >= self.config.generations or bool(self.latest and self.latest.best >= target)
+        return self.generation >= self.config.generations or self._reached_target
+
+    @property
+    def _reached_target(self) -> bool:
+        return bool(self.latest and self.config.target is not None and self.latest.best >= self.config.target)
 
     def step(self) -> Generation:
         """Score a generation and breed the next."""
@@ -170,7 +174,7 @@ class Run:
             "latest": list(self.latest),
             "seconds": self.seconds,
             "kernel_seconds": self._native.kernel_seconds,
-            "files": self.config.task.fingerprint(),
+            "files": fingerprint(self.config.task),
             "logs": {log.path.name: log.length for log in (self._history, self._census)},
             "leaders": [self.network.dump(genome) for genome in self._leaders(self.config.selection.candidates)],
             "search": self.config.search.dump(self.network, self._state),
@@ -199,7 +203,9 @@ class Run:
         summary = {
             "versions": {"modevo_ros": __version__, "python": platform.python_version(), **versions},
             "task": config.task.name,
+            "files": fingerprint(config.task),
             "generations": self.generation,
+            "reached_target": self._reached_target,
             **{name: getattr(self.latest, name) for name in ("evaluations", "episodes", "steps")},
             "seconds": round(self.seconds, 4),
             "kernel_seconds": round(kernel_seconds, 4),

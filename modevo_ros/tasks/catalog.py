@@ -1,12 +1,16 @@
 """Find a task by its name, and build it from plain settings."""
 
+import os
 import pkgutil
+from pathlib import Path
 from typing import Any
 
 from modevo_ros.errors import ModevoError, suggest
 from modevo_ros.files.schema import locate, parse
 from modevo_ros.networks.controller import Controller
 from modevo_ros.networks.ports import names
+from modevo_ros.tasks.own.checks import check_class, check_task
+from modevo_ros.tasks.own.source import TaskSource, blaming, entry_points, from_entry_point, from_file, task_in
 from modevo_ros.tasks.task import Task
 
 TASKS = {
@@ -16,19 +20,78 @@ TASKS = {
     "double_pole": "modevo_ros.tasks.double_pole.task:DoublePole",
 }
 
+_OWN: dict[str, type[Task]] = {}  # users' tasks that this process has been given
+_SOURCES: dict[type[Task], TaskSource] = {}
+
+
+def admit(source: TaskSource) -> str:
+    """Run a user's task file, make its task known by name in place of any earlier version, and give the name."""
+    cls = task_in(source)
+    if cls.name in TASKS:
+        raise ModevoError(f"{source.path}: the task's name is '{cls.name}', which is a shipped task's. Choose another.")
+    with blaming(source.path, f"{cls.__name__} cannot be used"):
+        check_class(cls, source.path)
+    _OWN[cls.name], _SOURCES[cls] = cls, source
+    return cls.name
+
+
+def choose_task(task: str | os.PathLike[str] | None) -> dict[str, str]:
+    """The override that selects a task, given as a name or as a Python file, which is run.
+
+    Only what the user types may come here. A name in a stored file goes to `task_class`, which runs no file.
+    """
+    if task is None:
+        return {}
+    is_name = isinstance(task, str) and task.isidentifier() and (task in task_names() or not Path(task).is_file())
+    return {"task": str(task) if is_name else admit(from_file(task))}
+
+
+def task_names() -> list[str]:
+    return list(TASKS | _OWN | entry_points())
+
 
 def task_class(data: dict[str, Any], source: str) -> Any:
     """The class that the `task` key of `data` names."""
     name = data.get("task")
-    if not isinstance(name, str) or name not in TASKS:
+    if isinstance(name, str) and name in TASKS:
+        return pkgutil.resolve_name(TASKS[name])
+    if isinstance(name, str) and name not in _OWN and (point := entry_points().get(name)):
+        own = from_entry_point(point)
+        if admit(own) != name:
+            raise ModevoError(f"{own.path}: the task's name is not '{name}', as its entry point's is. Make them equal.")
+    if not isinstance(name, str) or name not in _OWN:
         found = "is missing." if name is None else f"is {name!r}, which is not known."
-        raise locate(data, "task", source).error(f"{found} {suggest(name, TASKS)}")
-    return pkgutil.resolve_name(TASKS[name])
+        fix = f"{suggest(name, task_names())} For a task of your own, add --task FILE."
+        raise locate(data, "task", source).error(f"{found} {fix}")
+    return _OWN[name]
 
 
 def parse_task(data: dict[str, Any], source: str) -> Task:
-    """The reverse of `Task.to_plain`."""
-    return parse(task_class(data, source), {key: value for key, value in data.items() if key != "task"}, source)
+    """The reverse of `Task.to_plain`. A user's task is compiled and tried."""
+    cls, settings = task_class(data, source), {key: value for key, value in data.items() if key != "task"}
+    if cls not in _SOURCES:
+        return parse(cls, settings, source)
+    path = _SOURCES[cls].path
+    with blaming(path, f"{cls.__name__} cannot be built"):
+        task = parse(cls, settings, source)
+        protocol = task.for_test()
+    if type(protocol) is not cls:
+        raise ModevoError(f"{path}: for_test gives {protocol!r:.60}; expected a {cls.__name__}. Use `replace(self)`.")
+    check_task(task, path)
+    if protocol is not task:
+        check_task(protocol, path)
+    return task
+
+
+def source_of(task: Task) -> TaskSource | None:
+    """The file of a user's task; None for a shipped one."""
+    return _SOURCES.get(type(task))
+
+
+def fingerprint(task: Task) -> dict[str, str]:
+    """The SHA-256 of each file that the task's results depend on, by its key: a user's code is under `task`."""
+    source = source_of(task)
+    return ({"task": source.digest} if source else {}) | task.fingerprint()
 
 
 def check_fit(controller: Controller, task: Task) -> None:
