@@ -1,0 +1,1 @@
+"""Studies: conditions × seeds, on local cores or a Dask cluster."""

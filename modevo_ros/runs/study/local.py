@@ -1,0 +1,61 @@
+"""Run jobs on this machine's cores."""
+
+import os
+import queue
+import signal
+import threading
+import time
+from collections.abc import Callable, Generator
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor  # it never runs the user's script again
+
+from modevo_ros.runs.study.job import Job, Reply, work_here
+from modevo_ros.runs.study.record import Slot
+
+
+def _follow(parent: int) -> None:
+    """Make a worker end with the study, however that ends, so that it holds no run's lock against a resume."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def run_locally(
+    slots: list[Slot], job_for: Callable[[Slot], Job], cores: int
+) -> Generator[tuple[Slot, Reply], None, None]:
+    """Each worker is a pool of one process, since a process that dies breaks its pool and fails all that it held."""
+    workers = min(cores, len(slots))
+    pools: list[ProcessPoolExecutor] = []
+    idle: queue.SimpleQueue[ProcessPoolExecutor] = queue.SimpleQueue()
+
+    def add_pool() -> None:
+        pools.append(pool := ProcessPoolExecutor(1, initializer=_follow, initargs=(os.getpid(),)))
+        idle.put(pool)
+
+    def run(slot: Slot) -> tuple[Slot, Reply]:
+        pool = idle.get()
+        try:
+            reply = pool.submit(work_here, job_for(slot)._replace(threads=cores // workers), slot.folder).result()
+        except BrokenProcessPool as error:
+            add_pool()
+            return slot, Reply(failure=f"Its process died, perhaps for lack of memory.\n\n{error}")
+        idle.put(pool)
+        return slot, reply
+
+    for _ in range(workers):
+        add_pool()
+    waiters = ThreadPoolExecutor(workers, "study")
+    try:
+        for future in as_completed([waiters.submit(run, slot) for slot in slots]):
+            yield future.result()
+    finally:
+        waiters.shutdown(wait=False, cancel_futures=True)
+        for pool in pools:
+            pool.shutdown(kill_workers=True)
+        waiters.shutdown()
