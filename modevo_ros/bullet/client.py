@@ -3,8 +3,9 @@
 import tempfile
 import weakref
 import xml.etree.ElementTree as ElementTree
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ class Client:
     """A headless simulation. Any PyBullet function is also a method, in PyBullet's own (scaled) units.
 
     Args:
-        tick: The physics step in seconds. It may be changed between calls of `advance`.
+        tick: The physics step in seconds.
         iterations: Of the contact solver, per tick.
         scale: PyBullet's lengths per metre. Its tolerances suit things of about a metre, so a small robot is
             simulated enlarged, with gravity to match; masses and times stay as they are.
@@ -51,15 +52,32 @@ class Client:
             collisionFilterMode=0,  # two links collide only if each one's mask has the other's group
             enableFileCaching=0,
         )
-        self._stepping = (0, 0.0)
+        self._motors: dict[Hashable, Callable[[], None]] = {}
+        self._set_batch(1)
+
+    def command(self, motor: Hashable, send: Callable[[], None]) -> None:
+        """Send a command to a motor, and keep it for `set_tick`."""
+        self._motors[motor] = send
+        send()
+
+    def set_tick(self, tick: float) -> None:
+        """PyBullet turns a motor's force into an impulse per tick on receiving it, so commands are sent again."""
+        if tick != self.tick:
+            self.tick = tick
+            self._set_batch(self._batch)
+            for send in self._motors.values():
+                send()
+
+    def _set_batch(self, ticks: int) -> None:
+        self.setPhysicsEngineParameter(fixedTimeStep=ticks * self.tick, numSubSteps=ticks)
+        self._batch = ticks
 
     def advance(self, ticks: int) -> None:
         """Simulate `ticks` physics steps. A force applied from outside lasts for one call."""
         # Bullet counts its substeps by dividing two floats, which is exact only for a power of two.
         batch = ticks & -ticks
-        if (batch, self.tick) != self._stepping:
-            self.setPhysicsEngineParameter(fixedTimeStep=batch * self.tick, numSubSteps=batch)
-            self._stepping = (batch, self.tick)
+        if batch != self._batch:
+            self._set_batch(batch)
         for _ in range(ticks // batch):
             self.stepSimulation()
 
@@ -136,7 +154,8 @@ class Model:
     def move(self, name: str, target: float) -> None:
         """Send a joint towards a position, within the URDF's limits of effort and speed."""
         joint = self.joints[name]
-        self.client.setJointMotorControl2(
+        send = partial(
+            self.client.setJointMotorControl2,
             self.id,
             joint.index,
             pybullet.POSITION_CONTROL,
@@ -145,6 +164,7 @@ class Model:
             maxVelocity=joint.speed,
             positionGain=0.5,
         )
+        self.client.command((self.id, name), send)
 
     def body(self) -> Body:
         """The root link's pose and twist, and the joints."""

@@ -13,7 +13,7 @@ from modevo_ros.tasks.khepera import body
 
 URDF = resource("urdf", "khepera.urdf")
 
-# Ours; benchmarks/pybullet_speed.py shows what they cost and how true the wheels are.
+# Ours. At 25 iterations, the travel of a slow wheel is 8% short.
 TICKS_PER_PERIOD = 8
 HANDLING_TICK = body.PERIOD / 32  # at the usual one, a falling cylinder could skip through a wall
 NEAR = 0.12  # metres from the robot's centre, within which the gripper can touch a cylinder
@@ -133,9 +133,9 @@ class Collector:
         centre = self.robot.place()[:2]
         near = any(math.dist(self.client.pose(c)[0][:2], centre) < NEAR for c in self.arena.cylinders)
         usual = self.client.tick
-        self.client.tick = min(usual, HANDLING_TICK) if near else usual
+        self.client.set_tick(min(usual, HANDLING_TICK) if near else usual)
         self.advance(seconds, events)
-        self.client.tick = usual
+        self.client.set_tick(usual)
 
     def _wait(self, seconds: float, events: Events, until: Callable[[], bool] = lambda: False) -> None:
         for _ in range(round(seconds / GLANCE)):

@@ -1,6 +1,7 @@
 """A round robot that two wheels drive by their contact with the floor."""
 
 import math
+from functools import partial
 from pathlib import Path
 
 import pybullet
@@ -34,13 +35,15 @@ class WheeledRobot(Model):
 
     def drive(self, left: float, right: float) -> None:
         """Set the speeds of the wheels' rims, in m/s. They hold until the next call."""
-        self.client.setJointMotorControlArray(
+        send = partial(
+            self.client.setJointMotorControlArray,
             self.id,
             self._wheels,
             pybullet.VELOCITY_CONTROL,
             targetVelocities=(left / self.wheel_radius, right / self.wheel_radius),
             forces=self._efforts,
         )
+        self.client.command((self.id, WHEELS), send)
 
     def travel(self) -> tuple[float, float]:
         """How far the left and right rims have turned, in metres, as encoders would count it."""

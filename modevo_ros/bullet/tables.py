@@ -1,0 +1,39 @@
+"""Measure the PyBullet robot's infrared tables as Nolfi measured a real one's: turn on the spot before an object."""
+
+import math
+from typing import Literal
+
+import numpy as np
+
+from modevo_ros.bullet.collector import Collector, small_robot_client
+from modevo_ros.bullet.infrared import KHEPERA_RAYS, Infrared, RayModel
+from modevo_ros.tasks.arena.samples import Samples
+from modevo_ros.tasks.khepera import body
+from modevo_ros.tasks.scene import turned
+
+
+def sample_table(
+    target: Literal["wall", "cylinder"],
+    model: RayModel = KHEPERA_RAYS,
+    *,
+    angles: int = 180,
+    distances: int = 22,
+    first_gap: float = 0.001,
+    gap_step: float = 0.002,
+) -> Samples:
+    """Noiseless readings, for `write_samples`. Gaps are in metres from the rim."""
+    client = small_robot_client()
+    readings = np.empty((distances, angles, len(model.places)), np.float32)
+    for row, block in enumerate(readings):
+        surface = model.radius + first_gap + row * gap_step
+        if target == "wall":
+            world = Collector(client, (1.0, 1.0), (0.5 - surface, 0.0, 0.0))
+        else:
+            world = Collector(client, (1.0, 1.0), (0.0, 0.0, 0.0), [(surface + body.CYLINDER_RADIUS, 0.0)])
+        sensors = Infrared(world.robot, model)
+        centre, _ = client.getBasePositionAndOrientation(world.robot.id)
+        for angle in range(angles):  # turning left takes the object clockwise
+            client.resetBasePositionAndOrientation(world.robot.id, centre, turned(math.tau * angle / angles))
+            block[angle] = sensors.read()
+    client.close()
+    return Samples(readings, first_gap, gap_step)
