@@ -1,0 +1,71 @@
+"""What all our nodes share: declared parameters, a spin that can be ended, and a place to clean up."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.exceptions import InvalidParameterTypeException
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from modevo_ros.errors import ModevoError
+
+Value = TypeVar("Value", str, int, float, bool)
+_KINDS = {str: "text, in quotes", int: "a whole number", float: "a number with a point", bool: "true or false"}
+
+
+class ModevoNode(Node):
+    """`process.main` spins it until `ending` is set, then calls `close`, while it can still publish."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.ending = threading.Event()
+        self._error: BaseException | None = None
+
+    def setting(self, name: str, default: Value, description: str, *, changes: bool = False) -> Value:
+        """Declare a parameter and give its value. Unless it `changes`, it is read only."""
+        descriptor = ParameterDescriptor(description=description, read_only=not changes)
+        try:
+            return self.declare_parameter(name, default, descriptor).value
+        except InvalidParameterTypeException:
+            raise ModevoError(f"The parameter {name} must be {_KINDS[type(default)]}, as in {default!r}.") from None
+
+    def on_change(self, apply: Callable[[dict[str, Any]], None]) -> None:
+        """Call `apply` with the parameters of each request. A `ModevoError` refuses them all, with its message."""
+
+        def answer(parameters: list[Parameter]) -> SetParametersResult:
+            try:
+                apply({parameter.name: parameter.value for parameter in parameters})
+            except ModevoError as error:
+                return SetParametersResult(successful=False, reason=str(error))
+            return SetParametersResult(successful=True)
+
+        self.add_on_set_parameters_callback(answer)
+
+    def make_executor(self) -> Any:
+        return SingleThreadedExecutor()
+
+    def spin(self, poll: float) -> None:
+        executor = self.make_executor()
+        executor.add_node(self)
+        try:
+            while not self.ending.is_set():
+                executor.spin_once(poll)
+        finally:
+            executor.remove_node(self)
+
+    def fail(self, error: BaseException) -> None:
+        """End the process with this error. Any thread may call it."""
+        self._error = self._error or error
+        self.ending.set()
+
+    def close(self) -> None:
+        """Stop motors, save and free. It runs however the node ends, short of SIGKILL."""
+
+    def outcome(self) -> int:
+        """The exit status, after `close`."""
+        if self._error:
+            raise self._error
+        return 0

@@ -1,0 +1,87 @@
+"""The topics that join a world, the controller and a manager, and what goes over them."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Bool, String
+
+from modevo_ros.errors import ModevoError
+from modevo_ros.files.reading import check_format, parse_json
+from modevo_ros.files.schema import parse
+from modevo_ros.files.writing import stored
+from modevo_ros.networks.controller import Controller
+from modevo_ros.networks.ports import Ports
+
+VERSION = 1
+HEARTBEAT_SECONDS = 0.5  # the longest time between a world's `busy` messages
+
+NEWEST = QoSProfile(depth=1)
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+class Topic(NamedTuple):
+    name: str
+    type: Any
+    qos: QoSProfile
+
+    def publisher(self, node: Node) -> Any:
+        return node.create_publisher(self.type, self.name, self.qos)
+
+    def subscribe(self, node: Node, callback: Any) -> Any:
+        return node.create_subscription(self.type, self.name, callback, self.qos)
+
+
+OBSERVATION = Topic("observation", JointState, NEWEST)
+ACTION = Topic("action", JointState, NEWEST)
+DESCRIPTION = Topic("world_description", String, LATCHED)
+RESULT = Topic("episode_result", String, LATCHED)
+BUSY = Topic("busy", Bool, LATCHED)
+CONTROLLER = Topic("loaded_controller", String, LATCHED)
+MODULES = Topic("modules", JointState, LATCHED)
+CAPTION = Topic("caption", String, LATCHED)
+
+
+@dataclass(frozen=True)
+class Description:
+    """What a world says of itself."""
+
+    node: str  # its full name: resets go to that node's parameters
+    world: str  # such as "pybullet": the key of its results in summary.json
+    lock_step: bool  # it waits for each action, where a robot steps on the clock
+    task: str
+    period: float
+    inputs: Ports
+    outputs: Ports
+    measures: tuple[str, ...]  # those of the task that it observes by itself
+
+    def message(self) -> String:
+        return String(data=json.dumps(stored("world", VERSION, asdict(self))))
+
+    @classmethod
+    def read(cls, message: String) -> "Description":
+        source = f"topic {DESCRIPTION.name}"
+        return parse(cls, check_format(parse_json(message.data, source), "world", VERSION, source), source)
+
+
+def controller_message(text: str, source: str) -> String:
+    """`text` is a controller file's, and `source` says where it came from."""
+    return String(data=json.dumps({"source": source, "file": text}))
+
+
+def read_controller(message: String) -> Controller:
+    content = json.loads(message.data)
+    return Controller.from_json(content["file"], content["source"])
+
+
+def values_in(message: JointState, names: list[str]) -> Any:
+    """The message's values, in the order of `names`."""
+    if message.name == names and len(message.position) == len(names):
+        return message.position
+    values = dict(zip(message.name, message.position, strict=False))
+    if missing := [name for name in names if name not in values]:
+        raise ModevoError(f"has no value for {', '.join(missing)}; it has {', '.join(values) or 'none'}.")
+    return [values[name] for name in names]

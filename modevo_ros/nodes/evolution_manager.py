@@ -1,0 +1,161 @@
+"""The evolution manager node: it drives a run, shows its leader, and examines its champion in the world."""
+
+import math
+import shlex
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from std_msgs.msg import Float64, Int64
+
+from modevo_ros.errors import ModevoError
+from modevo_ros.graphs.families import check_family
+from modevo_ros.networks.controller import Controller
+from modevo_ros.networks.network import Genomes, Network
+from modevo_ros.nodes import contract
+from modevo_ros.nodes.episodes import POLL, Interrupted
+from modevo_ros.nodes.manager import Manager
+from modevo_ros.runs.config import load_config
+from modevo_ros.runs.examine import unseen_seeds
+from modevo_ros.runs.folder import new_folder
+from modevo_ros.runs.history import Generation
+from modevo_ros.runs.results import describe, stack
+from modevo_ros.runs.run import Run
+from modevo_ros.tasks.rollout import count_workers
+from modevo_ros.tasks.seeds import Purpose, Seeds, episode_seeds
+from modevo_ros.tasks.task import Tally, Task
+
+# Ours, in seconds.
+PROGRESS_SECONDS = 0.2
+LOG_SECONDS = 5.0
+SHOW_SECONDS = 10.0  # then a later generation's leader takes over
+
+
+class EvolutionManager(Manager):
+    def __init__(self) -> None:
+        super().__init__("evolution_manager")
+        self._config_name = self.setting("config", "", "A YAML file, or a shipped name. Empty: the task's own.")
+        self._config_name = self._config_name or self.own_task.get("task") or self.launch.partition("_")[2] or "khepera"
+        self._out = self.setting("out", "", "The run folder, new or to resume. Empty: a new one under runs/.")
+        self._workers = count_workers(self.setting("workers", 0, "Threads for the search; 0 for one a core.") or None)
+        self._config = load_config(self._config_name, self.overrides)
+        check_family(self.launch, self._config.task.name, self._config_name)
+        self._test_seeds = unseen_seeds(self._config.seed, self.episode_count) if self.episode_count else None
+        self._run: Run | None = None
+        self._reported: Generation | None = None
+        self._generations = self.create_publisher(Int64, "~/generation", contract.LATCHED)
+        self._best = self.create_publisher(Float64, "~/best_fitness", contract.LATCHED)
+        self._mean = self.create_publisher(Float64, "~/mean_fitness", contract.LATCHED)
+        self.create_timer(PROGRESS_SECONDS, self._report)
+
+    def work(self) -> None:
+        config = self._config
+        folder = Path(self._out).expanduser() if self._out else new_folder(self._config_name)
+        evaluator = self._evaluate if config.evaluator == "graph" else None
+        with Run(config, folder, workers=self._workers, evaluator=evaluator) as run:
+            self._run = run
+            self.get_logger().info(f"Evolving in {folder}, from generation {run.generation}.")
+            try:
+                self._search(run)
+                self._conclude(run)
+            except Interrupted:
+                again = shlex.quote(f"out:={folder}")
+                print(f"The run is saved. To resume, launch it again with {again}", file=sys.stderr, flush=True)
+                raise
+
+    def _search(self, run: Run) -> None:
+        self.enter("evolving")
+        with self._showing(run) if self._config.evaluator == "native" else self._stoppable():
+            while not run.finished and not (self.stop_asked and run.latest):
+                self.hold(before=run.checkpoint)
+                run.step()
+        self.stop_asked = False  # the champion is still chosen and examined; another stop cuts that short
+        self.episodes.cancelled = lambda: self.stop_asked
+        self.episodes.halt()
+
+    def _conclude(self, run: Run) -> None:
+        self.enter("selecting")
+        champion = run.finish()
+        from modevo_ros.analysis.fitness_plot import save_fitness_plot  # matplotlib takes half a second to load
+
+        save_fitness_plot(run.folder)
+        if self._test_seeds is not None:
+            self.episodes.load(champion)
+            if result := self.examine(self._config.task.for_test(), self._test_seeds, speed=0.0):
+                world = self.episodes.description().world
+                run.record_test("graph" if world == "native" else world, result)
+        summary = run.summary
+        print(f"{summary['generations']} generations, {summary['steps']:,} steps, {summary['seconds']:.1f} s of search")
+        for backend, result in summary["test"].items():
+            print(f"Champion on unseen {backend} episodes: {describe(result)}")
+        print(f"Run folder: {run.folder}", flush=True)
+
+    def _evaluate(self, task: Task, network: Network, genomes: Genomes, seeds: Seeds) -> Tally:
+        """The `Evaluator` that sends every episode through the controller node and the world."""
+        tallies, settings = [], task.to_plain()
+        for number, (genome, row) in enumerate(zip(genomes, seeds.tolist(), strict=True), 1):
+            self.episodes.load(Controller(network, genome, period=task.period, task=settings))
+            self.caption(generation=self._run and self._run.generation, genome=f"{number}/{len(genomes)}")
+            for seed in row:
+                self.hold()
+                tallies.append(self.episodes.play(task, seed))
+        return {name: values.reshape(seeds.shape) for name, values in stack(tallies).items()}
+
+    @contextmanager
+    def _stoppable(self) -> Iterator[None]:
+        """Let a stop drop the generation under way, which may take hours on a robot."""
+        self.episodes.cancelled = lambda: self.stop_asked
+        try:
+            yield
+        except Interrupted:
+            if self.ending.is_set() or not (self._run and self._run.latest):
+                raise
+
+    @contextmanager
+    def _showing(self, run: Run) -> Iterator[None]:
+        """Show leaders in the world from another thread, which only reads the run."""
+        over = threading.Event()
+        thread = threading.Thread(target=self._show, args=(run, over), daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            over.set()
+            thread.join()
+
+    def _show(self, run: Run, over: threading.Event) -> None:
+        task, until, shown = self._config.task.for_test(), math.inf, run.latest
+        self.episodes.cancelled = lambda: over.is_set() or (time.monotonic() > until and run.latest is not shown)
+        while not over.wait(POLL) and not self.ending.is_set():
+            until = math.inf
+            try:
+                if not self.episodes.description().lock_step:
+                    return  # a robot runs the champion, not every half-evolved leader
+                shown, leader = run.latest, run.leader()
+                if shown and leader:
+                    self.episodes.load(leader)
+                    self.caption(generation=shown.generation, fitness=f"{shown.best:.4g}")
+                    seed = episode_seeds(Purpose.TRAINING, self._config.seed, 1, generation=shown.generation).item()
+                    until = time.monotonic() + SHOW_SECONDS
+                    self.episodes.play(task, seed, self.speed)
+            except Interrupted:
+                self.episodes.halt()
+            except ModevoError as error:
+                self.get_logger().warning(f"The search goes on unwatched: {error}")
+                return
+
+    def _report(self) -> None:
+        row = self._run.latest if self._run else None
+        if row is None or row is self._reported:
+            return
+        self._reported = row
+        self._generations.publish(Int64(data=row.generation))
+        self._best.publish(Float64(data=float(row.best)))
+        self._mean.publish(Float64(data=float(row.mean)))
+        progress = f"Generation {row.generation + 1} of {self._config.generations}"
+        self.get_logger().info(
+            f"{progress}: best {row.best:.6g}, mean {row.mean:.6g}", throttle_duration_sec=LOG_SECONDS
+        )

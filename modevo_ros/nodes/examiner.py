@@ -1,0 +1,23 @@
+"""The examiner node: it puts the controller node's controller through its task's test, and prints the result."""
+
+from modevo_ros.graphs.families import check_family
+from modevo_ros.nodes.manager import Manager
+from modevo_ros.runs.examine import task_for_test, unseen_seeds
+from modevo_ros.runs.results import describe
+
+
+class Examiner(Manager):
+    def __init__(self) -> None:
+        super().__init__("examiner")
+        self._seeds = unseen_seeds(self.setting("seed", 0, "Chooses the episodes."), self.episode_count)
+
+    def work(self) -> None:
+        controller = self.episodes.loaded_controller()
+        task = task_for_test(controller, self.overrides)
+        check_family(self.launch, task.name, controller.source)
+        world = self.episodes.description()
+        pace = f" at {self.speed:g}× real time (speed:=0 for no limit)" if self.speed and world.lock_step else ""
+        self.get_logger().info(f"Running {controller.source} in {world.node}{pace}.")
+        result = self.examine(task, self._seeds, self.speed)
+        outcome = describe(result) if result else "stopped before the end of the first."
+        print(f"Controller on unseen {self.episodes.description().world} episodes: {outcome}", flush=True)

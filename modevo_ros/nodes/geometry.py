@@ -1,0 +1,26 @@
+"""Tuples as geometry messages. rclpy silently garbles a number that is not a Python float, so all go through here."""
+
+from collections.abc import Iterable
+
+from geometry_msgs.msg import Point, Pose, Quaternion, Vector3
+
+WORLD_FRAME = "odom"
+
+
+def point(values: Iterable[float]) -> Point:
+    x, y, z = map(float, values)
+    return Point(x=x, y=y, z=z)
+
+
+def vector(values: Iterable[float]) -> Vector3:
+    x, y, z = map(float, values)
+    return Vector3(x=x, y=y, z=z)
+
+
+def quaternion(values: Iterable[float]) -> Quaternion:
+    x, y, z, w = map(float, values)
+    return Quaternion(x=x, y=y, z=z, w=w)
+
+
+def pose(position: Iterable[float], orientation: Iterable[float]) -> Pose:
+    return Pose(position=point(position), orientation=quaternion(orientation))

@@ -1,0 +1,132 @@
+"""What the evolution manager and the examiner share: a job on its own thread, its services, and the examination."""
+
+import shlex
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
+
+from modevo_ros.errors import ModevoError
+from modevo_ros.files.overrides import nested
+from modevo_ros.graphs.arguments import checked_speed
+from modevo_ros.nodes import contract
+from modevo_ros.nodes.base import ModevoNode
+from modevo_ros.nodes.episodes import POLL, Episodes, Interrupted
+from modevo_ros.runs.results import Result, stack, summarise
+from modevo_ros.tasks.catalog import choose_task
+from modevo_ros.tasks.seeds import Seeds
+from modevo_ros.tasks.task import Tally, Task
+
+UNFINISHED = 130  # the exit status after a signal, as a shell's after Ctrl-C
+
+
+class Manager(ModevoNode):
+    """A subclass gives `work`. The process ends when that returns."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.launch = self.setting("launch", "", "The launch that started it; another robot's task is refused.")
+        self.episode_count = self.setting("episodes", 5, "Unseen episodes in which the controller is examined.")
+        self.speed = checked_speed(self.setting("speed", 1.0, "Times real time while you watch; 0 for no limit."))
+        settings = _split(self.setting("overrides", "", "key=value settings, with spaces between them."))
+        task_file = self.setting("task_file", "", "A Python file with a task of your own; it is run.")
+        self.own_task = choose_task(task_file or None)
+        self.overrides = nested(settings) | self.own_task
+        self.episodes = Episodes(self)
+        self.paused = self.stop_asked = self._finished = False
+        self._state = "starting"
+        self._states = self.create_publisher(String, "~/state", contract.LATCHED)
+        self._captions = contract.CAPTION.publisher(self)
+        self._offer("pause", lambda: setattr(self, "paused", True), "Pausing after this generation or episode.")
+        self._offer("resume", lambda: setattr(self, "paused", False), "Resumed.")
+        self._offer("stop", lambda: setattr(self, "stop_asked", True), "Stopping, with the result so far.")
+        self._thread = threading.Thread(target=self._work, daemon=True)
+        self.enter(self._state)
+
+    def work(self) -> None:
+        raise NotImplementedError
+
+    def enter(self, state: str) -> None:
+        self._state = state
+        self._states.publish(String(data=state))
+
+    def caption(self, **items: object) -> None:
+        """Say what is being shown, for the world to draw."""
+        self._captions.publish(String(data="\n".join(f"{name}={value}" for name, value in items.items())))
+
+    def hold(self, before: Callable[[], None] = lambda: None) -> None:
+        """Wait here while paused, having called `before`. Raises `Interrupted` if the node is ending."""
+        if self.paused and not self.stop_asked:
+            before()
+            state = self._state
+            self.enter("paused")
+            while self.paused and not self.stop_asked and not self.ending.wait(POLL):
+                pass
+            self.enter(state)
+        if self.ending.is_set():
+            raise Interrupted
+
+    def examine(self, task: Task, seeds: Seeds, speed: float) -> Result | None:
+        """The loaded controller's result; after a stop, over the episodes that were finished, if any."""
+        self.enter("examining")
+        self.episodes.cancelled = lambda: self.stop_asked
+        tallies: list[Tally] = []
+        try:
+            for number, seed in enumerate(seeds.tolist(), 1):
+                self.hold()
+                self.caption(episode=f"{number}/{len(seeds)}")
+                tallies.append(self.episodes.play(task, seed, speed))
+                self.get_logger().info(f"Episode {number} of {len(seeds)}: {_verdict(task, tallies[-1])}")
+        except Interrupted:
+            if self.ending.is_set():
+                raise
+            self.episodes.halt()
+        self.episodes.cancelled = lambda: False
+        return summarise(task, stack(tallies)) if tallies else None
+
+    def spin(self, poll: float) -> None:
+        self._thread.start()
+        super().spin(poll)
+
+    def close(self) -> None:
+        if self._thread.is_alive():
+            self._thread.join()
+        self.episodes.halt()
+
+    def outcome(self) -> int:
+        return super().outcome() or (0 if self._finished else UNFINISHED)
+
+    def _work(self) -> None:
+        try:
+            self.work()
+            self._finished = True
+            self.enter("finished")
+        except Interrupted:
+            pass
+        except Exception as error:
+            self.fail(error)
+        self.ending.set()
+
+    def _offer(self, name: str, effect: Callable[[], None], answer: str) -> None:
+        def serve(request: Any, response: Any) -> Any:
+            effect()
+            self.get_logger().info(answer)
+            response.success, response.message = True, answer
+            return response
+
+        self.create_service(Trigger, f"~/{name}", serve)
+
+
+def _split(overrides: str) -> list[str]:
+    try:
+        return shlex.split(overrides)
+    except ValueError as error:
+        raise ModevoError(f"overrides: cannot be read ({error}). Write key=value, with spaces between.") from None
+
+
+def _verdict(task: Task, tally: Tally) -> str:
+    result = summarise(task, stack([tally]))
+    failures = ", ".join(kind for kind, count in result["failures"].items() if count)
+    return f"{'success' if result['successes'] else failures or 'no score'} after {result['steps']} steps"

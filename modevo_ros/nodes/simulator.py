@@ -1,0 +1,142 @@
+"""The simulator node: any task's world, in lock-step with the controller or driven by `cmd_vel`."""
+
+import math
+import time
+from typing import Any
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Twist
+from rclpy.experimental import EventsExecutor
+from rosgraph_msgs.msg import Clock
+
+from modevo_ros.errors import ModevoError
+from modevo_ros.nodes import contract
+from modevo_ros.nodes.markers import Markers
+from modevo_ros.nodes.robot_state import RobotState
+from modevo_ros.nodes.world_node import WorldNode
+from modevo_ros.runs.examine import open_world
+from modevo_ros.tasks.task import Task
+from modevo_ros.tasks.world import Values, World
+
+# Ours, in seconds of wall time.
+FRAME_SECONDS = 0.03  # between pictures, when someone can follow
+BLUR_SECONDS = 0.2  # and when the world runs flat out or stands still
+TICK_SECONDS = 0.1
+ACTION_PATIENCE = 30.0
+TWIST_SECONDS = 0.5  # a `cmd_vel` holds this long
+MAX_LAG = 0.2  # a paced world that falls further behind does not hurry to catch up
+
+NANO = 10**9
+
+
+class Simulator(WorldNode):
+    def __init__(self) -> None:
+        super().__init__("simulator", lock_step=True)
+        self._backend = self.setting("backend", "auto", "pybullet, native, or auto: pybullet if the task has it.")
+        self._markers, self._robot = Markers(self), RobotState(self)
+        self._clock_messages = self.create_publisher(Clock, "clock", contract.NEWEST)
+        self._nanoseconds, self._due, self._shown_at, self._idle_ticks = 0, 0.0, 0.0, 0
+        self._twist, self._twist_until = Twist(), 0.0
+        self._world: World = None  # type: ignore[assignment]
+        self.open()
+        self.create_subscription(Twist, "cmd_vel", self._on_twist, contract.NEWEST)
+        self.create_timer(TICK_SECONDS, self._tick)
+
+    def make_executor(self) -> Any:
+        return EventsExecutor()
+
+    def configure(self, task: Task) -> str:
+        backend = "pybullet" if self._backend == "auto" else self._backend
+        try:
+            world = open_world(task, backend)
+        except ModevoError as error:
+            if self._backend != "auto":
+                raise
+            self.get_logger().info(f"Simulating natively. {error}")
+            world, backend = open_world(task, "native"), "native"
+        self.close()
+        self._world, world.watch = world, self._on_procedure
+        world.reset(0)
+        self._markers.clear()
+        self._robot.describe(urdf.read_text() if (urdf := getattr(world, "urdf", None)) else None)
+        return backend
+
+    def begin(self, seed: int) -> None:
+        observation = self._world.reset(seed)
+        self._markers.clear()
+        self._due, self._idle_ticks = time.monotonic(), 0
+        self._nanoseconds += round(self.task.period * NANO)
+        self.observe(observation, self._stamp())
+
+    def act(self, action: Values) -> None:
+        observation = self._world.step(action)
+        self._pass(self.task.period)
+        self.set_busy(False)
+        self._idle_ticks = 0
+        if self._world.done:
+            self.finish(self._world.tally())
+        else:
+            self.observe(observation, self._stamp())
+
+    def close(self) -> None:
+        if self._world is not None:
+            self._world.close()
+
+    def _on_procedure(self, seconds: float) -> None:
+        self.set_busy(True)
+        self._pass(seconds)
+
+    def _pass(self, seconds: float) -> None:
+        """Move simulated time on, wait for the wall clock if the episode is paced, and show the world now and then."""
+        self._nanoseconds += round(seconds * NANO)
+        if self.speed and self.episode:
+            now = time.monotonic()
+            self._due = max(self._due + seconds / self.speed, now - MAX_LAG)
+            if self._due > now:
+                self.ending.wait(self._due - now)
+        self._show(FRAME_SECONDS if self.speed or not self.episode else BLUR_SECONDS)
+
+    def _show(self, interval: float) -> None:
+        now = time.monotonic()
+        if now - self._shown_at < interval:
+            return
+        self._shown_at, stamp = now, self._stamp()
+        self._clock_messages.publish(Clock(clock=stamp))
+        if self._markers.wanted:
+            self._markers.show(self._world.scene(), stamp)
+        if body := getattr(self._world, "body", None):
+            self._robot.show(body(), stamp)
+
+    def _stamp(self) -> Time:
+        seconds, nanoseconds = divmod(self._nanoseconds, NANO)
+        return Time(sec=seconds, nanosec=nanoseconds)
+
+    def _tick(self) -> None:
+        if self.episode:
+            self._idle_ticks += 1
+            if self._idle_ticks * TICK_SECONDS > ACTION_PATIENCE:
+                self.give_up(f"No action came for {ACTION_PATIENCE:g} s. Check the controller node's log.")
+            elif self._idle_ticks > 1:
+                self.repeat()  # a message is lost if it is sent before discovery has joined the two nodes
+        elif time.monotonic() < self._twist_until:
+            self._drive()
+        self._show(BLUR_SECONDS)
+
+    def _on_twist(self, twist: Twist) -> None:
+        if self.episode:
+            self.get_logger().warning("cmd_vel is ignored during an episode.", throttle_duration_sec=10)
+        elif self._robot.wheel_base is None:
+            self.get_logger().warning("cmd_vel is ignored: this world has no wheeled body.", throttle_duration_sec=10)
+        elif math.isfinite(twist.linear.x + twist.angular.z):
+            self._twist, self._twist_until = twist, time.monotonic() + TWIST_SECONDS
+
+    def _drive(self) -> None:
+        """Follow the last `cmd_vel` for one tick, in real time. Too fast a one is slowed along the same curve."""
+        ahead, turn = self._twist.linear.x, self._twist.angular.z * (self._robot.wheel_base or 0) / 2
+        wheels = {"left": ahead - turn, "right": ahead + turn}
+        action = np.array([wheels.get(port.name, 0.0) for port in self.task.outputs])
+        action /= max(1.0, *(abs(value) / port.span for value, port in zip(action, self.task.outputs, strict=True)))
+        for _ in range(max(round(TICK_SECONDS / self.task.period), 1)):
+            self._world.step(action)
+            self._pass(self.task.period)

@@ -1,0 +1,75 @@
+"""The package's metadata, for both pip and colcon. colcon cannot read it from pyproject.toml."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+NAME = "modevo_ros"
+MANIFEST = ElementTree.parse("package.xml")
+CLUSTER = ["distributed>=2024.1"]
+
+
+def files_in(folder: Path) -> list[str]:
+    return sorted(str(path) for path in folder.iterdir() if path.is_file())
+
+
+def shared(*names: str) -> list[tuple[str, list[str]]]:
+    """These folders and their subfolders, as they go into share/."""
+    folders = sorted({path.parent for name in names for path in Path(name).rglob("*") if path.is_file()})
+    return [(f"share/{NAME}/{folder}", files_in(folder)) for folder in folders if folder.name != "__pycache__"]
+
+
+setup(
+    name=NAME,
+    version=MANIFEST.findtext("version"),
+    description=MANIFEST.findtext("description"),
+    maintainer=MANIFEST.findtext("maintainer"),
+    maintainer_email=MANIFEST.find("maintainer").get("email"),
+    license=MANIFEST.findtext("license"),
+    python_requires=">=3.11",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    include_package_data=True,
+    zip_safe=False,
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        # ROS looks for nodes in lib/, where pip puts no entry points. These scripts also follow the
+        # active virtual environment, which an entry point made by the system's colcon would not.
+        (f"lib/{NAME}", files_in(Path("scripts"))),
+        *shared("config", "launch", "urdf"),
+    ],
+    install_requires=[
+        "cmaes>=0.10",
+        "filelock>=3.13",
+        "jinja2>=3.1",
+        "joblib>=1.3",
+        "matplotlib>=3.6",
+        "numba>=0.60",
+        "numpy>=1.26",
+        "pillow>=10.1",
+        "pybullet>=3.2.5",
+        "pyserial>=3.5",
+        "PyYAML>=6",
+        "scipy>=1.11",
+        "tqdm>=4.66",
+        "transforms3d>=0.4.2",
+    ],
+    extras_require={
+        # Third-party builds for Linux x86-64. They clash with a sourced ROS, so they are never a requirement.
+        "ros": ["ros-jazzy-rclpy[fastrtps]==7.1.6", "ros-jazzy-common-interfaces==5.3.6"],
+        "cluster": CLUSTER,
+        "dev": [
+            "hypothesis",
+            "import-linter",
+            "mypy",
+            "pytest",
+            "pytest-xdist",
+            "ruff",
+            "types-PyYAML",
+            *CLUSTER,
+        ],
+        "test": ["hypothesis", "pytest"],  # colcon picks its test runner from this
+    },
+    entry_points={"console_scripts": [f"modevo = {NAME}.cli.main:main"]},
+)
