@@ -1,5 +1,39 @@
-# The recommended recipe for the garbage-collecting Khepera.
-base: khepera_nolfi
-episodes: 60
-shared_episodes: true
-steps: 400
+# The recommended recipe for the garbage-collecting Khepera: made to work outside its simulator.
+task: khepera
+generations: 2500
+population: 200
+islands: 8
+episodes: 2
+shared_episodes: false
+steps: 300
+network:
+  architecture: emergent_modular
+  memory: 2
+  weight_limit: 50
+search:
+  algorithm: strategy
+selection:
+  episodes: 400
+variation:
+  reach: 0.0025
+  surface: 0.002
+  bearing: 0.09
+  width: 0.2
+  falloff: 0.2
+  lumps: 0.004
+  noise: 0.04
+  wheel_gain: 0.05
+  slip: 0.05
+  delay: 0.3
+  grasp: 0.002
+stages:
+  # From one release to a whole arena, where a fault or a dead end costs all that would follow.
+  - from: 1000
+    islands: 4
+    goal: 5
+    steps: 2000
+    plant: false
+    score: {fault: -2, time: -1}
+  - from: 1300
+    islands: 1
+    episodes: 4

@@ -61,7 +61,7 @@ class Wiring:
 
 @dataclass(frozen=True)
 class FixedArchitecture(Architecture):
-    algorithms: ClassVar[tuple[str, ...]] = ("genetic", "cmaes")
+    algorithms: ClassVar[tuple[str, ...]] = ("genetic", "strategy", "cmaes")
 
     weight_limit: float = setting(10.0, "Weights and biases lie within ± this.", low=0.001, high=1000)
 

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ from modevo_ros.files.reading import read_yaml
 from modevo_ros.files.schema import SettingError, fields_of, locate, parse, plain, setting
 from modevo_ros.networks.network import Architecture, Network
 from modevo_ros.resources import resource
+from modevo_ros.runs.selection import Selection
 from modevo_ros.search.algorithm import Algorithm
 from modevo_ros.tasks.catalog import parse_task, task_class, task_names
 from modevo_ros.tasks.seeds import MAX_SEED
@@ -22,14 +23,7 @@ MAX_EPISODES_A_GENERATION = 10_000_000
 MAX_GENES_A_GENERATION = 100_000_000
 MAX_BASES = 8
 GRAPH_CANDIDATES = 3
-
-
-@dataclass(frozen=True)
-class Selection:
-    """How the champion is chosen: by the task's test protocol, on validation episodes."""
-
-    candidates: int = setting(20, "The best genomes of the last generation that compete.", low=1, high=1000)
-    episodes: int = setting(100, "Validation episodes for each.", low=1, high=10_000)
+STAGED_KEYS = ("episodes", "shared_episodes", "islands", "search", "selection")
 
 
 @dataclass(frozen=True)
@@ -39,12 +33,15 @@ class Config:
     search: Algorithm
     seed: int = setting(1, "All of a run's random numbers derive from it.", low=0, high=MAX_SEED)
     generations: int = setting(100, "Generations to score.", low=1, high=10_000_000)
-    population: int = setting(100, "Genomes in a generation.", low=2, high=100_000)
+    population: int = setting(100, "Genomes in a generation, on each island.", low=2, high=100_000)
+    islands: int = setting(1, "Independent starts. A stage that lowers it drops the worst.", low=1, high=1000)
     episodes: int = setting(16, "Training episodes for each genome; its fitness is their mean.", low=1, high=10_000)
     shared_episodes: bool = setting(True, "The genomes of a generation all meet the same episodes.")
     evaluator: Literal["native", "graph"] = setting("native", "`graph` sends every episode through the nodes.")
     target: float | None = setting(None, "Stop as soon as a generation's best fitness reaches this.")
-    selection: Selection = Selection()
+    start: Path | None = setting(None, "A controller file or run folder whose champion founds generation 0.")
+    stages: tuple[dict[str, Any], ...] = setting((), "Settings that change, each set `from` a generation on.")
+    selection: Selection = field(default_factory=Selection)
     test_episodes: int = setting(500, "Unseen native episodes for the champion's result.", low=1, high=MAX_EPISODES)
 
     def __post_init__(self) -> None:
@@ -59,12 +56,25 @@ class Config:
             ("episodes", self.episodes, MAX_EPISODES_A_GENERATION),
             ("genes", genes, MAX_GENES_A_GENERATION),
         ):
-            if self.population * each > limit:
-                raise SettingError("population", f"times {each:,} {what} is over the limit of {limit:,}. Lower one.")
+            if self.islands * self.population * each > limit:
+                raise SettingError(
+                    "population", f"times islands times {each:,} {what} is over the limit of {limit:,}. Lower one."
+                )
 
     @functools.cached_property
     def built_network(self) -> Network:
         return self.network.build(self.task.inputs, self.task.outputs)
+
+    @functools.cached_property
+    def _staged(self) -> list[tuple[int, "Config"]]:
+        staged = [(0, self)]
+        for index, changes in enumerate(self.stages):
+            staged.append(_parse_stage(*staged[-1], nested(changes), f"stages[{index}]"))
+        return staged
+
+    def at(self, generation: int) -> "Config":
+        """The settings in force at a generation."""
+        return next(config for first, config in reversed(self._staged) if first <= generation)
 
     def to_plain(self) -> dict[str, Any]:
         """Every key with its value, as `parse_config` takes them."""
@@ -135,7 +145,32 @@ def parse_config(data: dict[str, Any], source: str) -> Config:
         chosen = config.selection
         small = Selection(min(chosen.candidates, GRAPH_CANDIDATES), min(chosen.episodes, config.episodes))
         config = replace(config, selection=small)
+    config.at(0)  # checks the stages
     return config
+
+
+def _parse_stage(previous_start: int, previous: Config, changes: dict[str, Any], source: str) -> tuple[int, Config]:
+    start = changes.get("from")
+    if type(start) is not int or start <= previous_start:
+        place = locate(changes, "from" if "from" in changes else next(iter(changes), "from"), source)
+        raise ModevoError(f"{place.source}: a stage needs `from`, a generation after {previous_start}.")
+    for key in changes:
+        if key in fields_of(Config) and key not in STAGED_KEYS:
+            usable = f"A stage may set the task's keys and {', '.join(STAGED_KEYS)}."
+            raise locate(changes, key, source).error(f"cannot change during a run. {usable}")
+    layer = {key: value for key, value in changes.items() if key != "from"}
+    config = parse_config(merge(previous.to_plain() | {"stages": []}, layer), source)
+    for what, kept in (
+        ("change search.algorithm", config.search.choice == previous.search.choice),
+        ("change a file", config.task.fingerprint() == previous.task.fingerprint()),
+        (
+            "change the ports",
+            (config.task.inputs, config.task.outputs) == (previous.task.inputs, previous.task.outputs),
+        ),
+    ):
+        if not kept:
+            raise ModevoError(f"{locate(changes, 'from', source).source}: a stage cannot {what}. Remove that setting.")
+    return start, replace(config, islands=min(config.islands, previous.islands))
 
 
 def load_config(name: str | os.PathLike[str], overrides: Overrides = ()) -> Config:

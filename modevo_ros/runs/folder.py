@@ -10,11 +10,12 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from modevo_ros.errors import ModevoError
-from modevo_ros.files.reading import check_format, parse_json, read_bytes
-from modevo_ros.files.writing import json_text, stored, write_file
+from modevo_ros.files.reading import check_format, parse_json, read_bytes, read_yaml
+from modevo_ros.files.writing import json_text, stored, write_file, yaml_text
 
 VERSION = 1
 CONFIG, HISTORY, CENSUS, CHAMPION, SUMMARY = "config.yaml", "history.csv", "census.csv", "champion.json", "summary.json"
+CONFIG_HEADER = "# Every setting of the modevo run in this folder.\n"
 CHECKPOINTS = ("checkpoint.json", "checkpoint.previous.json")
 MAX_CHECKPOINT_BYTES = 1 << 30
 
@@ -74,6 +75,17 @@ class Log:
             raise ModevoError(f"{self.path}: cannot be written ({error.strerror}). Mend that, then resume.") from None
         self.length += len(content)
         self._pending.clear()
+
+
+def write_config(folder: Path, config: dict[str, Any]) -> None:
+    write_file(folder / CONFIG, CONFIG_HEADER + yaml_text(config))
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    """The run's own `config.yaml`. One that a user wrote is not taken for it, so that it is never replaced."""
+    if CONFIG_HEADER.strip().encode() not in read_bytes(folder / CONFIG):
+        raise ModevoError(f"{folder}: holds a {CONFIG} that no run wrote. Choose a new or empty folder.")
+    return read_yaml(folder / CONFIG)
 
 
 def _checksum(content: dict[str, Any]) -> int:

@@ -1,5 +1,6 @@
 """`history.csv`: a row for each generation."""
 
+import math
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.reading import read_bytes
 from modevo_ros.runs.folder import HISTORY, MAX_CHECKPOINT_BYTES
+from modevo_ros.search.algorithm import Fitness
+from modevo_ros.tasks.task import Tally, Task
 
 
 class Generation(NamedTuple):
@@ -19,6 +22,22 @@ class Generation(NamedTuple):
     best: float  # fitness on this generation's training episodes
     mean: float
     best_success: float  # the share of the best genome's episodes that succeeded
+
+    @classmethod
+    def after(cls, before: "Generation | None", task: Task, tally: Tally, fitness: Fitness) -> "Generation":
+        """The row of the generation that has this tally."""
+        best, scored = int(fitness.argmax()), fitness[fitness > -math.inf]
+        success = task.success({name: values[best] for name, values in tally.items()})
+        number, evaluations, episodes, steps, *_ = before or (-1, 0, 0, 0)
+        mean = float(scored.sum()) / len(scored) if len(scored) else -math.inf
+        share = int(np.count_nonzero(success)) / len(success)
+        return cls(number + 1, evaluations, episodes, steps, float(fitness[best]), mean, share).plus(tally)
+
+    def plus(self, tally: Tally) -> "Generation":
+        """With the tally's work counted."""
+        number, evaluations, episodes, steps, *scores = self
+        work = tally["steps"]
+        return Generation(number, evaluations + len(work), episodes + work.size, steps + int(work.sum()), *scores)
 
     def line(self) -> str:
         return "{},{},{},{},{:.9g},{:.9g},{:.6g}".format(*self)

@@ -1,7 +1,7 @@
 """The generation loop. `modevo evolve`, the manager node and studies all drive this one."""
 
 import importlib.metadata
-import math
+import itertools
 import platform
 import time
 from pathlib import Path
@@ -11,30 +11,23 @@ import numpy as np
 
 from modevo_ros import __version__
 from modevo_ros.errors import ModevoError
-from modevo_ros.files.overrides import first_difference
-from modevo_ros.files.writing import write_file, yaml_text
 from modevo_ros.networks.controller import Controller, load_controller
-from modevo_ros.networks.network import Genome, Genomes
+from modevo_ros.networks.network import Genome
 from modevo_ros.runs import folder as files
-from modevo_ros.runs.config import Config, load_config
+from modevo_ros.runs.config import Config
 from modevo_ros.runs.examine import examine
 from modevo_ros.runs.history import Generation
 from modevo_ros.runs.results import Result
-from modevo_ros.search.algorithm import Draw, Fitness, ranking
+from modevo_ros.runs.selection import mean_fitness, race
+from modevo_ros.runs.starting import check_same_run, load_ancestor
+from modevo_ros.search.algorithm import ranking
+from modevo_ros.search.islands import Islands, joined
 from modevo_ros.tasks.catalog import fingerprint
 from modevo_ros.tasks.rollout import Evaluator, NativeEvaluator
 from modevo_ros.tasks.seeds import Purpose, episode_seeds
-from modevo_ros.tasks.task import Tally, Task
 
 CHECKPOINT_SECONDS = 2.0
 CHECKPOINT_SHARE = 0.05  # of the time, at most, goes to writing checkpoints
-
-
-def mean_fitness(task: Task, tally: Tally) -> Fitness:
-    """Each genome's mean over its episodes. One that is not finite ranks last."""
-    fitness = task.fitness(tally).sum(axis=1) / tally["steps"].shape[1]
-    fitness[~np.isfinite(fitness)] = -math.inf
-    return fitness
 
 
 class Run:
@@ -64,36 +57,23 @@ class Run:
         config, source = self.config, str(self.folder / files.CHECKPOINTS[0])
         saved = files.read_checkpoint(self.folder) or {}
         self.latest = Generation(*saved["latest"]) if saved else None
-        self._check_same_run(saved)
+        check_same_run(self.folder, config, self.generation, saved.get("files"))
         self.seconds, self._native.kernel_seconds = saved.get("seconds", 0.0), saved.get("kernel_seconds", 0.0)
-        lengths = saved.get("logs", {})
-        self._history = files.Log(self.folder / files.HISTORY, Generation._fields, lengths.get(files.HISTORY, 0))
-        self._census = files.Log(
-            self.folder / files.CENSUS, ("generation", "part", "count"), lengths.get(files.CENSUS, 0)
+        self._history, self._census = (
+            files.Log(self.folder / name, columns, saved.get("logs", {}).get(name, 0))
+            for name, columns in ((files.HISTORY, Generation._fields), (files.CENSUS, ("generation", "part", "count")))
         )
+        self._saved_candidates = [self.network.parse(genome, source) for genome in saved.get("candidates", [])]
         if saved:
-            self._state = config.search.parse(self.network, saved["search"], source)
-            leaders = [self.network.parse(genome, source) for genome in saved["leaders"]]
-            self._scored: tuple[Genomes, Fitness] = (leaders, np.zeros(len(leaders)))
+            self._islands = Islands.parse(config.search, self.network, saved["islands"], source)
         else:
-            self._state = config.search.start(self.network, config.population, Draw(config.seed, 0))
-        self._saved, self._next_checkpoint = self.generation, time.monotonic() + CHECKPOINT_SECONDS
-        write_file(self.folder / files.CONFIG, yaml_text(config.to_plain()))
-
-    def _check_same_run(self, saved: dict[str, Any]) -> None:
-        if not (self.folder / files.CONFIG).exists():
-            return
-        old, new = load_config(self.folder / files.CONFIG).to_plain(), self.config.to_plain()
-        fix = "A run is never overwritten: choose another folder."
-        if difference := first_difference(old | {"generations": 0}, new | {"generations": 0}):
-            key, was, now = difference
-            raise ModevoError(f"{self.folder}: holds a run with {key}={was}, not {now}. {fix}")
-        if saved and (difference := first_difference(saved["files"], fingerprint(self.config.task))):
-            raise ModevoError(f"{self.folder}: the file at {difference[0]} has changed since the run began. {fix}")
-        if self.config.generations < self.generation:
-            raise ModevoError(
-                f"{self.folder}: holds {self.generation} generations, over generations={new['generations']}. {fix}"
+            ancestor = load_ancestor(config)
+            self._islands = Islands.start(
+                config.search, self.network, config.islands, config.population, config.seed, ancestor
             )
+        self._files = fingerprint(config.task)
+        self._saved, self._next_checkpoint = self.generation, time.monotonic() + CHECKPOINT_SECONDS
+        files.write_config(self.folder, config.to_plain())
 
     @property
     def generation(self) -> int:
@@ -110,23 +90,24 @@ class Run:
 
     def step(self) -> Generation:
         """Score a generation and breed the next."""
-        started, config, number = time.perf_counter(), self.config, self.generation
-        genomes = config.search.ask(self.network, self._state)
+        started, number = time.perf_counter(), self.generation
+        now, following = self.config.at(number), self.config.at(number + 1)
+        asked = self._islands.ask(now.search)
+        genomes = joined(asked)
+        group = len(genomes) if now.shared_episodes else now.search.rivals
         seeds = episode_seeds(
-            Purpose.TRAINING,
-            config.seed,
-            config.episodes,
-            genomes=len(genomes),
-            generation=number,
-            shared=config.shared_episodes,
+            Purpose.TRAINING, now.seed, now.episodes, genomes=len(asked[0]), generation=number, group=group
         )
-        tally = self._evaluate(config.task, self.network, genomes, seeds)
-        fitness = mean_fitness(config.task, tally)
-        row = self._row(tally, fitness)
-        census = config.search.census(self.network, self._state)
-        state = config.search.tell(self.network, self._state, fitness, Draw(config.seed, number + 1))
+        if len(asked) > 1:  # all islands meet the same episodes, so that they can be compared
+            seeds = np.tile(seeds, (len(asked), 1))
+        tally = self._evaluate(now.task, self.network, genomes, seeds)
+        fitness = mean_fitness(now.task, tally)
+        row, census = Generation.after(self.latest, now.task, tally, fitness), self._islands.census(now.search)
+        islands = self._islands.tell(now.search, asked, fitness, now.seed, number + 1)
+        if following.islands < len(asked):
+            islands, row = self._drop_islands(islands, now, following.islands, row)
         self._whole = False  # an interrupt from here on must not be saved
-        self._state, self._scored, self.latest = state, (genomes, fitness), row
+        self._islands, self.latest = islands, row
         self._history.add(row.line())
         for part, count in census.items():
             self._census.add(f"{number},{part},{count}")
@@ -136,33 +117,38 @@ class Run:
             self.checkpoint()
         return row
 
-    def _row(self, tally: Tally, fitness: Fitness) -> Generation:
-        before, best = self.latest or Generation(-1, 0, 0, 0, 0, 0, 0), int(fitness.argmax())
-        success = self.config.task.success({name: values[best] for name, values in tally.items()})
-        scored = fitness[fitness > -math.inf]
-        return Generation(
-            before.generation + 1,
-            before.evaluations + len(fitness),
-            before.episodes + tally["steps"].size,
-            before.steps + int(tally["steps"].sum()),
-            float(fitness[best]),
-            float(scored.sum()) / len(scored) if len(scored) else -math.inf,
-            int(np.count_nonzero(success)) / len(success),
+    def _drop_islands(self, islands: Islands, now: Config, keep: int, row: Generation) -> tuple[Islands, Generation]:
+        """Keep those whose leaders do best on further episodes, which count as the search's."""
+        leaders = islands.leaders(now.search, 1)
+        if len(leaders) <= keep:
+            return islands.keep([*leaders, *(set(islands.states) - set(leaders))][:keep]), row
+        seeds = episode_seeds(
+            Purpose.CULLING, now.seed, now.selection.episodes, genomes=len(leaders), generation=row.generation
         )
+        tally = self._evaluate(now.task, self.network, [genome for (genome,) in leaders.values()], seeds)
+        best_first = [list(leaders)[index] for index in ranking(mean_fitness(now.task, tally))]
+        return islands.keep(best_first[:keep]), row.plus(tally)
 
-    def _leaders(self, count: int) -> list[Genome]:
-        genomes, fitness = self._scored
-        return [genomes[index] for index in ranking(fitness)[:count] if fitness[index] > -math.inf]
+    @property
+    def _stage(self) -> Config:
+        """The settings of the latest generation."""
+        return self.config.at(max(self.generation - 1, 0))
 
-    def _controller(self, genome: Genome, **origin: Any) -> Controller:
-        config = self.config
-        origin = {"seed": config.seed, "generations": self.generation} | origin
-        return Controller(self.network, genome, period=config.task.period, task=config.task.to_plain(), origin=origin)
+    def _candidates(self, count: int) -> list[Genome]:
+        """The islands take turns, from their best down."""
+        islands = self._islands
+        if not islands.scored:
+            return self._saved_candidates[:count]
+        turns = itertools.zip_longest(*islands.leaders(self._stage.search, count).values())
+        return [genome for turn in turns for genome in turn if genome is not None][:count]
+
+    def _controller(self, genome: Genome) -> Controller:
+        task, origin = self._stage.task, {"seed": self.config.seed, "generations": self.generation}
+        return Controller(self.network, genome, period=task.period, task=task.to_plain(), origin=origin)
 
     def leader(self) -> Controller | None:
-        """The best genome of the latest generation, if there is one. Another thread may call it."""
-        leaders = self._leaders(1) if self.latest else []
-        return self._controller(leaders[0]) if leaders else None
+        """The best guess at a champion so far, if there is one. Another thread may call it."""
+        return next(map(self._controller, self._candidates(1)), None)
 
     def checkpoint(self) -> None:
         if self.latest is None or self.generation == self._saved or not self._whole:
@@ -174,10 +160,10 @@ class Run:
             "latest": list(self.latest),
             "seconds": self.seconds,
             "kernel_seconds": self._native.kernel_seconds,
-            "files": fingerprint(self.config.task),
+            "files": self._files,
             "logs": {log.path.name: log.length for log in (self._history, self._census)},
-            "leaders": [self.network.dump(genome) for genome in self._leaders(self.config.selection.candidates)],
-            "search": self.config.search.dump(self.network, self._state),
+            "candidates": list(map(self.network.dump, self._candidates(self._stage.selection.candidates))),
+            "islands": self._islands.dump(self.config.search),
         }
         files.write_checkpoint(self.folder, content)
         now = time.monotonic()
@@ -192,7 +178,7 @@ class Run:
         summary, path = files.read_summary(self.folder), self.folder / files.CHAMPION
         if summary and summary["generations"] == self.generation and path.exists():
             return load_controller(path)
-        kernel_seconds, config = self._native.kernel_seconds, self.config
+        kernel_seconds, config = self._native.kernel_seconds, self._stage
         champion = self._choose_champion()
         test = examine(
             champion, config.task.for_test(), "native", config.test_episodes, config.seed, self._native.workers
@@ -203,7 +189,7 @@ class Run:
         summary = {
             "versions": {"modevo_ros": __version__, "python": platform.python_version(), **versions},
             "task": config.task.name,
-            "files": fingerprint(config.task),
+            "files": self._files,
             "generations": self.generation,
             "reached_target": self._reached_target,
             **{name: getattr(self.latest, name) for name in ("evaluations", "episodes", "steps")},
@@ -215,17 +201,13 @@ class Run:
         return champion
 
     def _choose_champion(self) -> Controller:
-        config, protocol = self.config, self.config.task.for_test()
-        candidates = self._leaders(config.selection.candidates) if self.latest else []
+        stage = self._stage
+        candidates = self._candidates(stage.selection.candidates)
         if not candidates:
-            raise ModevoError(
-                f"{self.folder}: no genome has a finite score, so there is no champion. Check the settings."
-            )
-        seeds = episode_seeds(Purpose.SELECTION, config.seed, config.selection.episodes, genomes=len(candidates))
-        tally = self._evaluate(protocol, self.network, candidates, seeds)
-        fitness = mean_fitness(protocol, tally)
-        success = np.where(fitness > -math.inf, protocol.success(tally).mean(axis=1), -1)
-        return self._controller(candidates[np.lexsort((-fitness, -success))[0]])
+            raise ModevoError(f"{self.folder}: no genome has a finite score, so there is no champion.")
+        return self._controller(
+            race(self._evaluate, stage.task, self.network, candidates, stage.selection.episodes, stage.seed)
+        )
 
     def record_test(self, backend: str, result: Result) -> None:
         """Add the champion's result in another world to `summary.json`, after `finish`."""

@@ -28,8 +28,12 @@ class Algorithm(Choice):
     tag: ClassVar[str] = "algorithm"
     options: ClassVar[dict[str, str]] = {
         "genetic": "modevo_ros.search.genetic:Genetic",
+        "strategy": "modevo_ros.search.strategy:Strategy",
         "modnet": "modevo_ros.search.modnet:ModnetSearch",
     }
+
+    rivals: ClassVar[int] = 1
+    """This many genomes in a row are compared with each other, so they always meet the same episodes."""
 
     def start(self, network: Any, population: int, draw: Draw, ancestor: Genome | None = None) -> Any:
         """The state of generation 0: random genomes, or relatives of `ancestor`."""
@@ -42,6 +46,10 @@ class Algorithm(Choice):
     def tell(self, network: Any, state: Any, fitness: Fitness, draw: Draw) -> Any:
         """The next generation's state."""
         raise NotImplementedError
+
+    def leaders(self, state: Any, genomes: Genomes, fitness: Fitness, count: int) -> list[Genome]:
+        """Up to `count` candidates for champion, best first. `state` is what `tell` made of this `fitness`."""
+        return [genomes[index] for index in ranking(fitness)[:count] if fitness[index] > -np.inf]
 
     def dump(self, network: Any, state: Any) -> Any:
         """The state as plain data, for a checkpoint."""

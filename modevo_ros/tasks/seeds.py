@@ -17,20 +17,21 @@ class Purpose(IntEnum):
     TRAINING = 0
     SELECTION = 1
     TEST = 2
+    CULLING = 3  # of islands
 
 
 @kernel
-def _seeds(purpose: int, seed: int, generation: int, genomes: int, episodes: int, shared: bool) -> Seeds:
+def _seeds(purpose: int, seed: int, generation: int, genomes: int, episodes: int, group: int) -> Seeds:
     seeds = np.empty((genomes, episodes), np.uint32)
     for genome in range(genomes):
-        key = mix(mix(mix(purpose, seed), generation), 0 if shared else genome)
+        key = mix(mix(mix(purpose, seed), generation), genome // group)
         for episode in range(episodes):
             seeds[genome, episode] = purpose << 30 | mix(key, episode) & (2**30 - 1)
     return seeds
 
 
 def episode_seeds(
-    purpose: Purpose, seed: int, episodes: int, *, genomes: int = 1, generation: int = 0, shared: bool = True
+    purpose: Purpose, seed: int, episodes: int, *, genomes: int = 1, generation: int = 0, group: int | None = None
 ) -> Seeds:
-    """Shape (genomes, episodes). If `shared`, every genome meets the same episodes."""
-    return _seeds(int(purpose), seed, generation, genomes, episodes, shared)
+    """Shape (genomes, episodes). Each `group` of genomes in a row meets the same episodes; by default all do."""
+    return _seeds(int(purpose), seed, generation, genomes, episodes, group or genomes)

@@ -12,8 +12,9 @@ from modevo_ros.files.schema import SettingError, plain, setting
 from modevo_ros.kernels.chance import Stream
 from modevo_ros.kernels.compiling import Stage
 from modevo_ros.kernels.lanes import LANES, Lanes
-from modevo_ros.kernels.layout import Floats, Structure, layout_of, pack
+from modevo_ros.kernels.layout import Floats, Structure, View, layout_of, pack
 from modevo_ros.networks.ports import Ports
+from modevo_ros.tasks.scene import Shape
 
 MAX_STEPS = 10_000_000  # float32 counts exactly to 2²⁴
 
@@ -96,6 +97,10 @@ class Task:
     def for_test(self) -> Self:
         """The settings of the test protocol, which also chooses the champion."""
         return self
+
+    def scene(self, state: View, observation: list[float]) -> list[Shape]:
+        """What a replay or rviz shows of the native world."""
+        return []
 
     def fingerprint(self) -> dict[str, str]:
         """A digest of each file that results depend on, by its key, so that a run notices a change."""

@@ -65,9 +65,8 @@ class World:
         return self._observation[:, 0].astype(np.float64)
 
     def scene(self) -> list[Shape]:
-        """The world as it is now. Natively that is the task's `scene(state, observation)`, if it has one."""
-        draw = getattr(self.task, "scene", None)
-        return draw(self.state, self._observation[:, 0].tolist()) if draw else []
+        """The world as it is now."""
+        return self.task.scene(self.state, self._observation[:, 0].tolist())
 
     def position(self) -> Vector | None:
         """Of the robot in the scene, if there is one."""

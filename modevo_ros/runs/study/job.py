@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from modevo_ros import __version__
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.reading import read_bytes
-from modevo_ros.files.writing import json_text, write_file, yaml_text
+from modevo_ros.files.writing import json_text, write_file
 from modevo_ros.runs import folder as files
 from modevo_ros.runs.config import Config, parse_config
 from modevo_ros.runs.examine import examine
@@ -112,7 +112,7 @@ def run_files(folder: Path) -> dict[str, bytes]:
 
 
 def store_run(folder: Path, config: dict[str, Any], run: dict[str, bytes]) -> None:
-    write_file(folder / files.CONFIG, yaml_text(config))
+    files.write_config(folder, config)
     for name in RUN_FILES:
         if name in run:
             write_file(folder / name, run[name])

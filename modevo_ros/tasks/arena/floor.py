@@ -58,6 +58,7 @@ class Robot:
     y: Lanes
     heading: Lanes  # anticlockwise from +x
     delay: Lanes  # the share of a step for which the previous command still holds
+    slip: Lanes
     left: Wheel
     right: Wheel
 
@@ -117,6 +118,7 @@ def vary_wheels(variation: Variation, random: Stream, robot: Robot) -> None:
     robot.left.gain = 1.0 + spread(random, variation.wheel_gain)
     robot.right.gain = 1.0 + spread(random, variation.wheel_gain)
     robot.delay = uniform(random, 0.0, variation.delay)
+    robot.slip = uniform(random, 0.0, variation.slip)
 
 
 @inline
@@ -124,7 +126,7 @@ def _roll(variation: Variation, random: Stream, robot: Robot, wheel: Wheel, spee
     """The wheel's mean speed over the ground in this step."""
     ground = (speed + robot.delay * (wheel.command - speed)) * wheel.gain
     if variation.slip > 0:
-        ground *= 1.0 + noise(random, variation.slip)
+        ground *= 1.0 + noise(random, robot.slip)
     wheel.command = where(driving, speed, 0.0)
     return where(driving, ground, 0.0)
 

@@ -151,7 +151,7 @@ def vary_sensors(optics: Optics, variation: Variation, random: Stream, eyes: lis
     light.wall_shift, light.cylinder_shift = spread(random, variation.surface), spread(random, variation.surface)
     light.falloff = 1.0 + spread(random, variation.falloff)
     light.lumps = uniform(random, 0.0, variation.lumps)
-    light.noise = optics.noise + uniform(random, 0.0, variation.noise)
+    light.noise = abs(optics.noise + spread(random, variation.noise))
     for index in range(optics.count):
         sensor, eye = optics.sensors[index], eyes[index]
         eye.bearing = sensor.bearing + spread(random, variation.bearing)

@@ -17,8 +17,8 @@ class Variation:
     lumps: float = setting(
         0.0, "Each sensor's reach ripples with bearing and distance by up to this, m.", low=0, high=0.02
     )
-    noise: float = setting(0.0, "Up to this is added to `sensors.noise`.", low=0, high=1)
+    noise: float = setting(0.0, "`sensors.noise` is higher or lower by up to this.", low=0, high=1)
     wheel_gain: float = setting(0.0, "Each wheel is faster or slower by up to this share.", low=0, high=0.9)
-    slip: float = setting(0.0, "Each step's wheel travel scatters by this share (s.d.).", low=0, high=0.4)
+    slip: float = setting(0.0, "Each step's wheel travel scatters by up to this share (s.d.).", low=0, high=0.4)
     delay: float = setting(0.0, "Wheel commands arrive up to this share of a step late.", low=0, high=1)
     grasp: float = setting(0.0, "The gripper's windows shrink by up to this on every side, m.", low=0, high=0.02)

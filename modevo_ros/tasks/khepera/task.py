@@ -10,15 +10,16 @@ from modevo_ros.files.schema import SettingError, setting
 from modevo_ros.kernels.chance import uniform, uniform_where
 from modevo_ros.kernels.compiling import inline, stage
 from modevo_ros.kernels.lanes import Mask, where
-from modevo_ros.kernels.layout import Rows, derived
+from modevo_ros.kernels.layout import Rows, View, derived
 from modevo_ros.kernels.maths import any_lane, cos, sin
 from modevo_ros.networks.ports import Port, Ports
 from modevo_ros.tasks.arena import floor, infrared
 from modevo_ros.tasks.arena.floor import Arena
 from modevo_ros.tasks.arena.infrared import Optics, Sensors
 from modevo_ros.tasks.arena.variation import Variation
-from modevo_ros.tasks.khepera import body, gripper
+from modevo_ros.tasks.khepera import body, gripper, scene
 from modevo_ros.tasks.khepera.state import FAULTS, FRONT_SENSORS, State
+from modevo_ros.tasks.scene import Shape
 from modevo_ros.tasks.task import Tally, Task
 
 LEFT, RIGHT, PICK_UP, RELEASE = range(4)
@@ -42,7 +43,9 @@ class Khepera(Task):
     weights: ClassVar[dict[str, float]] = {"released": 1.0, "picked": 1 / 16, "fault": 0.0, "time": 0.0}
 
     steps: int = setting(200, "Most control steps in an episode.", low=1, high=1_000_000)
-    goal: int = setting(1, "Releases that end an episode as a success.", low=1, high=1000)
+    goal: int = setting(
+        1, "Releases that end an episode as a success; all cylinders, if there are fewer.", low=1, high=1000
+    )
     plant: bool = setting(True, "After each pick-up, put a new cylinder ahead of the robot if there is room.")
     arena: Arena = field(default_factory=Arena)
     sensors: Sensors = field(default_factory=Sensors)
@@ -50,8 +53,8 @@ class Khepera(Task):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.goal > self.arena.cylinders:
-            raise SettingError("goal", f"is {self.goal}, but arena.cylinders is {self.arena.cylinders}. Lower it.")
+        if not self.arena.cylinders:
+            raise SettingError("arena.cylinders", "is 0, so there is nothing to collect. Make it 1 or more.")
         self.optics  # noqa: B018 - reads the tables now, so that a bad one is refused with the other settings
 
     @derived
@@ -59,6 +62,10 @@ class Khepera(Task):
         sensors = infrared.KHEPERA_SENSORS[:FRONT_SENSORS]
         usual = Optics(body.RADIUS, FRONT_SENSORS, sensors, infrared.WALL, infrared.CYLINDER)
         return usual.fitted(self.sensors, self.variation)
+
+    @derived
+    def to_release(self) -> int:
+        return min(self.goal, self.arena.cylinders)
 
     @property
     def period(self) -> float:
@@ -107,7 +114,7 @@ class Khepera(Task):
 
     @stage
     def referee(self, s: State) -> None:
-        s.done = (s.hit_wall + s.hit_cylinder + s.grasped_wall + s.misplaced > 0.0) | (s.released >= self.goal)
+        s.done = (s.hit_wall + s.hit_cylinder + s.grasped_wall + s.misplaced > 0.0) | (s.released >= self.to_release)
         just_picked = s.picked > s.planted
         if self.plant and any_lane(just_picked):
             _plant(self.arena, s, just_picked)
@@ -116,13 +123,13 @@ class Khepera(Task):
     def terms(self, tally: Tally) -> Tally:
         return {
             "released": tally["released"],
-            "picked": np.minimum(tally["picked"], self.goal),
+            "picked": np.minimum(tally["picked"], self.to_release),
             "fault": _faulty(tally) if self.score["fault"] else 0,
             "time": _time_used(tally, self.steps) if self.score["time"] else 0,
         }
 
     def failures(self, tally: Tally) -> Tally:
-        too_slow = (tally["released"] < self.goal) & ~_faulty(tally)
+        too_slow = (tally["released"] < self.to_release) & ~_faulty(tally)
         return {kind: np.greater(tally[kind], 0) for kind in FAULTS} | {"out_of_time": too_slow}
 
     def figures(self, tally: Tally) -> Tally:
@@ -133,6 +140,9 @@ class Khepera(Task):
         count = self.arena.cylinders
         steps = TEST_STEPS_A_CYLINDER * max(count, 5)
         return replace(self, steps=steps, goal=count, plant=False, variation=Variation(), score={})
+
+    def scene(self, state: View, observation: list[float]) -> list[Shape]:
+        return scene.draw(self.arena, state, observation)
 
     def fingerprint(self) -> dict[str, str]:
         return self.sensors.fingerprint()

@@ -1,0 +1,43 @@
+"""What a run starts from: the run that its folder already holds, or a saved champion."""
+
+from pathlib import Path
+
+from modevo_ros.errors import ModevoError
+from modevo_ros.files.overrides import first_difference
+from modevo_ros.files.schema import plain
+from modevo_ros.networks.controller import load_controller
+from modevo_ros.networks.network import Genome
+from modevo_ros.runs.config import Config, parse_config
+from modevo_ros.runs.folder import CONFIG, read_config
+from modevo_ros.tasks.catalog import check_fit, fingerprint
+
+
+def check_same_run(folder: Path, config: Config, generations_done: int, files: dict[str, str] | None) -> None:
+    """Refuse to go on unless only `generations` differs from the folder's run. `files` is its fingerprint."""
+    if not (folder / CONFIG).exists():
+        return
+    fix = "A run is never overwritten: choose another folder."
+    old, new = read_config(folder), config.to_plain()
+    if old != new and old.get("task") == new["task"]:  # keys that are newer than the run get their defaults
+        old = parse_config(old, str(folder / CONFIG)).to_plain()
+    if difference := first_difference(old | {"generations": 0}, new | {"generations": 0}):
+        key, was, now = difference
+        raise ModevoError(f"{folder}: holds a run with {key}={was}, not {now}. {fix}")
+    if files is not None and (difference := first_difference(files, fingerprint(config.task))):
+        raise ModevoError(f"{folder}: the file at {difference[0]} has changed since the run began. {fix}")
+    if config.generations < generations_done:
+        raise ModevoError(
+            f"{folder}: holds {generations_done} generations, more than generations={config.generations}. {fix}"
+        )
+
+
+def load_ancestor(config: Config) -> Genome | None:
+    """The genome of the controller that `start` names."""
+    if config.start is None:
+        return None
+    ancestor = load_controller(config.start)
+    check_fit(ancestor, config.task)
+    if difference := first_difference(plain(ancestor.network.architecture), plain(config.network), "network"):
+        key, was, now = difference
+        raise ModevoError(f"{ancestor.source}: cannot start this run: it has {key}={was}, not {now}. Set {key}={was}.")
+    return ancestor.genome
