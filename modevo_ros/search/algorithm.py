@@ -30,6 +30,7 @@ class Algorithm(Choice):
         "genetic": "modevo_ros.search.genetic:Genetic",
         "strategy": "modevo_ros.search.strategy:Strategy",
         "modnet": "modevo_ros.search.modnet:ModnetSearch",
+        "cmaes": "modevo_ros.search.cmaes:CmaEs",
     }
 
     rivals: ClassVar[int] = 1
