@@ -64,6 +64,13 @@ def examine(
 ) -> Result:
     _check_backend(backend)
     seeds = unseen_seeds(seed, DEFAULT_EPISODES[backend] if episodes is None else episodes)
+    seeds = seeds[:1] if task.deterministic else seeds
+    result = _examine_one(controller, task, backend, seeds, workers)
+    baselines = {name: _examine_one(other, task, backend, seeds, workers) for name, other in task.baselines().items()}
+    return result | {"baselines": baselines} if baselines else result
+
+
+def _examine_one(controller: Controller, task: Task, backend: str, seeds: Seeds, workers: int | None) -> Result:
     if backend == "native":
         return summarise(task, NativeEvaluator(workers)(task, controller.network, [controller.genome], seeds[None]))
     processes = min(count_workers(workers), len(seeds) // EPISODES_A_PROCESS)

@@ -48,7 +48,7 @@ def summarise(task: Task, tally: Tally) -> Result:
 
 
 def describe(result: Result) -> str:
-    """A result in two or three lines."""
+    """A result in a few lines."""
     low, high = result["success_interval"]
     fitness, error = result["mean_fitness"], result["fitness_standard_error"]
     lines = [
@@ -58,6 +58,24 @@ def describe(result: Result) -> str:
     ]
     if failures := [f"{kind} {count}" for kind, count in result["failures"].items() if count]:
         lines.append("  failures: " + ", ".join(failures))
-    if figures := [f"{name} {value:.4g}" for name, value in result["figures"].items() if value is not None]:
+    if "baselines" in result:
+        lines += _side_by_side({"controller": result} | result["baselines"])
+    elif figures := [f"{name} {value:.4g}" for name, value in result["figures"].items() if value is not None]:
         lines.append("  means: " + ", ".join(figures))
     return "\n".join(lines)
+
+
+def _side_by_side(results: dict[str, Result]) -> list[str]:
+    """A table of means, with a column for each result."""
+    columns = [
+        {"means": name}
+        | {key: _cell(result[key], 7) for key in ("success_rate", "mean_fitness")}
+        | {key: _cell(value, 4) for key, value in result["figures"].items()}
+        for name, result in results.items()
+    ]
+    width = max(map(len, columns[0]))
+    return [f"  {key:{width}}" + "".join(f"{column[key]:>12}" for column in columns) for key in columns[0]]
+
+
+def _cell(value: float | None, digits: int) -> str:
+    return "undefined" if value is None else f"{value:.{digits}g}"

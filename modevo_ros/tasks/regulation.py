@@ -8,7 +8,9 @@ import numpy as np
 from modevo_ros.files.schema import setting
 from modevo_ros.kernels.compiling import inline
 from modevo_ros.kernels.lanes import Lanes, Mask, where
+from modevo_ros.networks.controller import Controller, load_controller
 from modevo_ros.networks.ports import Port, Ports
+from modevo_ros.resources import resource
 from modevo_ros.tasks.task import Episode, Tally, Task
 
 
@@ -97,6 +99,12 @@ class Regulation(Task):
             for name, unit, _, _ in self.freedoms
         }
         return {"survival": self.steps_survived(tally) / self.steps, **errors, "total_error": self._total_error(tally)}
+
+    def baselines(self) -> dict[str, Controller]:
+        """The shipped PID, and the same with no gain."""
+        pid = load_controller(resource("config") / "baselines" / f"{self.name}.json")
+        idle = Controller(pid.network, np.zeros_like(pid.genome), period=pid.period, task=pid.task)
+        return {"do_nothing": idle, "pid": pid}
 
     def for_test(self) -> Self:
         return replace(self, steps=type(self).steps, score={})

@@ -13,6 +13,7 @@ from modevo_ros.kernels.chance import Stream
 from modevo_ros.kernels.compiling import Stage
 from modevo_ros.kernels.lanes import LANES, Lanes
 from modevo_ros.kernels.layout import Floats, Structure, View, layout_of, pack
+from modevo_ros.networks.controller import Controller
 from modevo_ros.networks.ports import Ports
 from modevo_ros.tasks.scene import Shape
 
@@ -50,6 +51,8 @@ class Task:
     """Fields of the state that are kept when an episode ends."""
     weights: ClassVar[dict[str, float]]
     """The default weight of each score term."""
+    deterministic: ClassVar[bool] = False
+    """Every episode is the same, so a test runs only one."""
     reset: ClassVar[Stage]
     sense: ClassVar[Stage]
     act: ClassVar[Stage]
@@ -101,6 +104,9 @@ class Task:
     def scene(self, state: View, observation: list[float]) -> list[Shape]:
         """What a replay or rviz shows of the native world."""
         return []
+    def baselines(self) -> dict[str, Controller]:
+        """Controllers, by name, that a test also runs on the same episodes, to give its result a scale."""
+        return {}
 
     def fingerprint(self) -> dict[str, str]:
         """A digest of each file that results depend on, by its key, so that a run notices a change."""

@@ -86,6 +86,7 @@ class DoublePole(Regulation):
     )
     measures: ClassVar[tuple[str, ...]] = measures_of(freedoms)
     weights: ClassVar[dict[str, float]] = {"steps": 1.0}
+    deterministic: ClassVar[bool] = True
 
     steps: int = setting(100_000, "Control steps that solve the task.", low=1, high=1_000_000)
 
