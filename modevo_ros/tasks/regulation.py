@@ -101,8 +101,11 @@ class Regulation(Task):
         return {"survival": self.steps_survived(tally) / self.steps, **errors, "total_error": self._total_error(tally)}
 
     def baselines(self) -> dict[str, Controller]:
-        """The shipped PID, and the same with no gain."""
-        pid = load_controller(resource("config") / "baselines" / f"{self.name}.json")
+        """The shipped PID, and the same with no gain. A user's subclass has none."""
+        path = resource("config") / "baselines" / f"{self.name}.json"
+        if not path.is_file():
+            return {}
+        pid = load_controller(path)
         idle = Controller(pid.network, np.zeros_like(pid.genome), period=pid.period, task=pid.task)
         return {"do_nothing": idle, "pid": pid}
 

@@ -104,6 +104,7 @@ class Task:
     def scene(self, state: View, observation: list[float]) -> list[Shape]:
         """What a replay or rviz shows of the native world."""
         return []
+
     def baselines(self) -> dict[str, Controller]:
         """Controllers, by name, that a test also runs on the same episodes, to give its result a scale."""
         return {}

@@ -10,12 +10,14 @@ from modevo_ros.files.schema import setting
 from modevo_ros.kernels.chance import spread, uniform_where
 from modevo_ros.kernels.compiling import inline, stage
 from modevo_ros.kernels.lanes import sqrt, where
-from modevo_ros.kernels.layout import Rows
+from modevo_ros.kernels.layout import Rows, View
 from modevo_ros.kernels.maths import any_lane, atan2, cos, sin
 from modevo_ros.networks.ports import Port, Ports
 from modevo_ros.tasks.blimp import flight, hull
+from modevo_ros.tasks.blimp.scene import blimp_shapes
 from modevo_ros.tasks.blimp.state import MOTOR_COUNT, State
 from modevo_ros.tasks.regulation import Freedom, Regulation, measures_of, rings, within
+from modevo_ros.tasks.scene import Shape
 from modevo_ros.tasks.task import Tally
 
 TILT_BOUND, POSITION_BOUND, ALTITUDE_BOUND = 0.7, 20.0, 100.0  # the paper's
@@ -122,6 +124,9 @@ class Blimp(Regulation):
     def figures(self, tally: Tally) -> Tally:
         distance = np.sqrt((tally["forward_squares"] + tally["sideways_squares"]) / tally["steps"])
         return super().figures(tally) | {"rms_position_m": distance}
+
+    def scene(self, state: View, observation: list[float]) -> list[Shape]:
+        return blimp_shapes(state)
 
     def for_test(self) -> Self:
         """The default episode, whatever the training was."""

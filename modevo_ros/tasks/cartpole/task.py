@@ -9,10 +9,12 @@ from modevo_ros.files.schema import setting
 from modevo_ros.kernels.chance import spread, uniform_where
 from modevo_ros.kernels.compiling import stage
 from modevo_ros.kernels.lanes import Lanes, where
-from modevo_ros.kernels.layout import Rows
+from modevo_ros.kernels.layout import Rows, View
 from modevo_ros.kernels.maths import any_lane, clip, cos, maximum, sin
 from modevo_ros.networks.ports import Port, Ports
+from modevo_ros.tasks.cartpole.scene import cartpole_shapes
 from modevo_ros.tasks.regulation import Alarm, Freedom, Regulation, measures_of, rings, within
+from modevo_ros.tasks.scene import Shape
 from modevo_ros.tasks.task import Episode, Tally
 
 POSITION_BOUND, ANGLE_BOUND = 2.0, 0.2  # the paper's
@@ -129,6 +131,9 @@ class Cartpole(Regulation):
     def figures(self, tally: Tally) -> Tally:
         swing = np.where(self.success(tally), tally["last_swing"], ANGLE_BOUND)
         return super().figures(tally) | {"last_swing_rad": swing, "at_rest": swing < REST_ANGLE}
+
+    def scene(self, state: View, observation: list[float]) -> list[Shape]:
+        return cartpole_shapes(state.position, POSITION_BOUND, [(HALF_LENGTH, state.angle)])
 
     def for_test(self) -> Self:
         """The default episode, whatever the training was."""

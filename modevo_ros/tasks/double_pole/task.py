@@ -7,10 +7,12 @@ from typing import ClassVar, TypeAlias
 from modevo_ros.files.schema import setting
 from modevo_ros.kernels.compiling import inline, stage
 from modevo_ros.kernels.lanes import Lanes, to_lanes, where
-from modevo_ros.kernels.layout import Rows
+from modevo_ros.kernels.layout import Rows, View
 from modevo_ros.kernels.maths import clip, cos, sin
 from modevo_ros.networks.ports import Port, Ports
+from modevo_ros.tasks.cartpole.scene import cartpole_shapes
 from modevo_ros.tasks.regulation import Freedom, Regulation, measures_of, within
+from modevo_ros.tasks.scene import Shape
 from modevo_ros.tasks.task import Episode, Tally
 
 # All as published.
@@ -126,3 +128,7 @@ class DoublePole(Regulation):
 
     def terms(self, tally: Tally) -> Tally:
         return {"steps": self.steps_survived(tally)}
+
+    def scene(self, state: View, observation: list[float]) -> list[Shape]:
+        poles = [(LONG_POLE[1], state.long_angle), (SHORT_POLE[1], state.short_angle)]
+        return cartpole_shapes(state.position, POSITION_BOUND, poles)
