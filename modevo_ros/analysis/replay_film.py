@@ -17,8 +17,9 @@ TEXT_SIZE = 13 * FINE
 INK, FAINT, PAPER, TRAIL = "#30343b", "#f3f4f6", "white", (40, 112, 158, 110)
 MODULES = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#555555")  # Okabe and Ito's
 REAL_TIME_UP_TO = 30.0  # seconds; a longer episode is sped up
-FAST_FRAME = 0.06
+FAST_FRAME = 0.08
 LAST_FRAME = 2.0
+COLORS = 63  # one more marks unchanged pixels
 
 
 class Film:
@@ -48,7 +49,7 @@ class Film:
         pace = f" at {interval / shown:.2g}x" if abs(interval / shown - 1) > 0.05 else ""
         # With one palette for all frames, each stores only the pixels that changed.
         samples = [np.asarray(self._draw(frames[index], pace).reduce(FINE)) for index in (0, len(frames) // 2, -1)]
-        palette = Image.fromarray(np.concatenate(samples)).quantize(255, Image.Quantize.MAXCOVERAGE)
+        palette = Image.fromarray(np.concatenate(samples)).quantize(COLORS, Image.Quantize.FASTOCTREE)
 
         def pictures() -> Iterator[Image.Image]:
             for frame in frames:
@@ -56,7 +57,8 @@ class Film:
 
         file, rest = io.BytesIO(), pictures()
         milliseconds = [round(1000 * shown)] * (len(frames) - 1) + [round(1000 * LAST_FRAME)]
-        next(rest).save(file, "gif", save_all=True, append_images=rest, duration=milliseconds, loop=0)
+        options = {"duration": milliseconds, "loop": 0, "palette": palette.palette, "transparency": COLORS}
+        next(rest).save(file, "gif", save_all=True, append_images=rest, optimize=True, **options)
         return file.getvalue()
 
     def _draw(self, frame: Frame, pace: str) -> Image.Image:

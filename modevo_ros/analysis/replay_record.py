@@ -10,7 +10,7 @@ from modevo_ros.tasks.scene import Shape, Vector
 from modevo_ros.tasks.task import Tally, Task
 from modevo_ros.tasks.world import World
 
-MAX_FRAMES = 600
+MAX_FRAMES = 400
 MAX_MOMENTS = 10_000
 SHORTEST_FRAME = 0.04  # seconds; viewers slow down a GIF that is much faster
 

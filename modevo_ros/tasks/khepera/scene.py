@@ -91,6 +91,7 @@ def gripper_shapes(place: Place, arm: float, opening: float) -> list[Shape]:
         return Shape("box", "robot", _on_arm(place, arm, centre), turned(place[2], slope - arm), size, (), color)
 
     shapes = [box((palm_x, 0.0, palm_z), (body.PALM_THICKNESS, width, palm_height), METAL)]
+    shapes.append(box((0.0, 0.0, body.ARM_PIVOT_HEIGHT), (palm_height, width, palm_height), METAL))
     finger = (body.FINGER_TIP - body.FINGER_ROOT, thick, body.FINGER_TOP - body.FINGER_BOTTOM)
     finger_x, finger_z = body.FINGER_ROOT + finger[0] / 2, body.FINGER_BOTTOM + finger[2] / 2
     strut = (math.hypot(palm_x, drop), thick, palm_height)
