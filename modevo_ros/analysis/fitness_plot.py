@@ -1,27 +1,29 @@
 """`fitness.png`: a run's learning curve."""
 
-import io
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from modevo_ros.analysis.style import render, styled
 from modevo_ros.files.writing import write_file
 from modevo_ros.runs.history import read_history
 
 FITNESS_PLOT = "fitness.png"
 
 
-def save_fitness_plot(folder: Path) -> None:
+def fitness_figure(folder: Path) -> Figure:
     history = read_history(folder)
-    figure = Figure(figsize=(7, 4), dpi=110)
-    axes = figure.add_axes((0.11, 0.13, 0.86, 0.83))
+    figure = Figure(figsize=(7, 4))  # laid out by hand, which is quicker
+    axes = figure.add_axes((0.12, 0.13, 0.85, 0.83))
     marker = "o" if len(history["generation"]) < 20 else ""
-    for column, color in (("best", "#0072B2"), ("mean", "#E69F00")):
-        axes.plot(history["generation"], history[column], color=color, linewidth=1, marker=marker, label=column)
+    for column in ("best", "mean"):
+        axes.plot(history["generation"], history[column], linewidth=1, marker=marker, label=column)
     axes.set(xlabel="generation", ylabel="fitness on training episodes")
     axes.locator_params(axis="x", integer=True)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(loc="lower right", frameon=False)
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png")
-    write_file(folder / FITNESS_PLOT, picture.getvalue())
+    axes.legend(loc="lower right")
+    return figure
+
+
+@styled()
+def save_fitness_plot(folder: Path) -> None:
+    write_file(folder / FITNESS_PLOT, render(fitness_figure(folder), "png"))

@@ -2,13 +2,14 @@
 
 from argparse import ArgumentParser, Namespace
 
-from modevo_ros.cli._arguments import add_controller, add_overrides, add_world
+from modevo_ros.cli._arguments import add_controller, add_overrides, add_task, add_world
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_controller(parser)
     add_overrides(parser, "steps=300")
     parser.add_argument("--out", required=True, metavar="FILE", help="its ending chooses the kind: .gif, .png or .csv")
+    add_task(parser)
     add_world(parser)
     parser.add_argument(
         "--episode", type=int, default=1, metavar="N", help="which of the episodes that evaluate plays (default: 1)"
@@ -17,11 +18,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from modevo_ros.analysis.replay import replay
+    from modevo_ros.files.overrides import nested
     from modevo_ros.networks.controller import load_controller
     from modevo_ros.runs.examine import task_for_test
+    from modevo_ros.tasks.catalog import choose_task
 
     controller = load_controller(arguments.controller)
-    task = task_for_test(controller, arguments.overrides)
+    task = task_for_test(controller, nested(arguments.overrides) | choose_task(arguments.task))
     options = {name: getattr(arguments, name) for name in ("backend", "seed", "episode")}
     tally = replay(controller, task, arguments.out, **options)
     outcome = ", ".join(kind for kind, happened in task.failures(tally).items() if happened) or "success"

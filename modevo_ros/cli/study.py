@@ -65,4 +65,7 @@ def run(arguments: Namespace) -> int:
         print(f"Failed: {slot.condition.name}, seed {slot.seed}: {slot.failure.read_text().splitlines()[0]}")
     total = len(study.conditions) * study.design.seeds
     print(f"{total - len(failed)} of {total} runs finished. Study folder: {folder}")
+    from modevo_ros.analysis.report.write import write_report  # SciPy and matplotlib load only now
+
+    print(f"Report: {write_report(folder)}")
     return 1 if failed else 0

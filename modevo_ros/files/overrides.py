@@ -1,6 +1,6 @@
 """Lay one set of settings over another: a file over its base, or `key=value` arguments over a file."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -66,9 +66,14 @@ def _assignment(text: str) -> tuple[str, Any]:
     return Key.at(name.strip(), place), parse_yaml(value, place) if structured else scalar(value)
 
 
+def differences(old: Any, new: Any, key: str = "") -> Iterator[tuple[str, Any, Any]]:
+    """Each dotted key at which two sets of plain settings differ, with both values."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name in old | new:
+            yield from differences(old.get(name), new.get(name), f"{key}.{name}".lstrip("."))
+    elif old != new:
+        yield key, old, new
+
+
 def first_difference(old: Any, new: Any, key: str = "") -> tuple[str, Any, Any] | None:
-    """The first dotted key at which two sets of plain settings differ, with both values."""
-    if not (isinstance(old, dict) and isinstance(new, dict)):
-        return None if old == new else (key, old, new)
-    differences = (first_difference(old.get(name), new.get(name), f"{key}.{name}".lstrip(".")) for name in old | new)
-    return next(filter(None, differences), None)
+    return next(differences(old, new, key), None)

@@ -1,0 +1,1 @@
+"""`modevo inspect`: what a controller's modules do."""

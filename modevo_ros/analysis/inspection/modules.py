@@ -1,0 +1,106 @@
+"""How much competing modules are used, and what it costs to remove each."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modevo_ros.analysis.inspection.subject import Subject
+from modevo_ros.kernels.layout import Floats
+from modevo_ros.networks.circuit import UPDATES, Circuit, Kind, Unit
+from modevo_ros.networks.controller import Controller
+from modevo_ros.networks.network import Network
+from modevo_ros.networks.ports import names
+from modevo_ros.runs.examine import DEFAULT_EPISODES, unseen_seeds
+from modevo_ros.runs.results import Z_95
+from modevo_ros.tasks.rollout import NativeEvaluator
+
+USED = 0.01  # ours: the share of steps from which a module or a combination counts as used
+
+
+class Usage(NamedTuple):
+    shares: dict[str, NDArray[np.float64]]  # for each contested output, each module's share of the steps
+    combinations: NDArray[np.int64]  # (combinations, outputs): those seen, the commonest first
+    combination_shares: NDArray[np.float64]
+    combination_of_step: NDArray[np.intp]  # over all traces, end to end
+
+    def counts(self) -> dict[str, int]:
+        shares = np.concatenate(list(self.shares.values()))
+        return {
+            "modules": len(shares),
+            "modules_used": int(np.sum(shares >= USED)),
+            "modules_seen": int(np.count_nonzero(shares)),
+            "combinations_used": int(np.sum(self.combination_shares >= USED)),
+            "combinations_seen": len(self.combinations),
+        }
+
+
+class Lesion(NamedTuple):
+    output: str
+    module: int  # from 1
+    success_rate: float
+    fitness_change: float
+    low: float  # the change's 95% interval, from the differences on the same episodes
+    high: float
+
+
+def _contests(controller: Controller) -> dict[str, Unit]:
+    units = {unit.target: unit for unit in controller.circuit.units() if unit.kind == Kind.WINNER}
+    rows = zip(names(controller.outputs), controller.circuit.outputs, strict=True)
+    return {name: units[row] for name, row in rows if row in units}
+
+
+def usage(subject: Subject) -> Usage:
+    winners = np.concatenate([trace.winners for trace in subject.traces])
+    shares = {
+        name: np.bincount(column, minlength=len(unit.sources) // 2) / len(column)
+        for (name, unit), column in zip(_contests(subject.controller).items(), winners.T, strict=True)
+    }
+    seen, of_step, counts = np.unique(winners, axis=0, return_inverse=True, return_counts=True)
+    order = np.argsort(-counts, kind="stable")
+    return Usage(shares, seen[order], counts[order] / len(winners), np.argsort(order)[of_step.ravel()])
+
+
+class _Rewired(Network):
+    """Its genomes are circuits, which all take one controller's weights. It is never stored."""
+
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller.network.architecture, controller.inputs, controller.outputs)
+        self._weights = controller.weights
+
+    def decode(self, genome: Circuit) -> tuple[Circuit, Floats]:
+        return genome, self._weights
+
+    def dump(self, genome: Circuit) -> Any:
+        raise TypeError("a lesioned network has no stored form")
+
+    def parse(self, data: Any, source: str) -> Circuit:
+        raise TypeError("a lesioned network has no stored form")
+
+
+def _lesioned(controller: Controller) -> Iterator[tuple[str, int, Circuit]]:
+    """The circuit with each module in turn taken out of its contest, so that its rivals have the motor."""
+    circuit = controller.circuit
+    for name, contest in _contests(controller).items():
+        pairs = len(contest.sources) // 2
+        for module in range(pairs if pairs > 1 else 0):
+            rest = [*contest.sources[: 2 * module], *contest.sources[2 * module + 2 :]]
+            units = [unit._replace(sources=rest) if unit == contest else unit for unit in circuit.units()]
+            yield name, module + 1, Circuit.of(len(controller.inputs), units, circuit.outputs, circuit.code[UPDATES])
+
+
+def lesions(subject: Subject, episodes: int = DEFAULT_EPISODES["native"]) -> tuple[float, list[Lesion]]:
+    """The whole controller's success rate, and each lesion's effect on the same native test episodes."""
+    controller, task = subject.controller, subject.task
+    cuts = list(_lesioned(controller))
+    circuits = [controller.circuit, *(circuit for _, _, circuit in cuts)]
+    seeds = np.tile(unseen_seeds(subject.seed, episodes), (len(circuits), 1))
+    tally = NativeEvaluator(1)(task, _Rewired(controller), circuits, seeds)
+    fitness, rates = task.fitness(tally), task.success(tally).mean(axis=1).tolist()
+    changes = fitness[1:] - fitness[0]
+    means, halves = changes.mean(axis=1), Z_95 * changes.std(axis=1, ddof=1) / np.sqrt(episodes)
+    return rates[0], [
+        Lesion(name, module, rate, mean, mean - half, mean + half)
+        for (name, module, _), rate, mean, half in zip(cuts, rates[1:], means.tolist(), halves.tolist(), strict=True)
+    ]

@@ -1,0 +1,62 @@
+"""A controller under inspection, and what it did on test episodes."""
+
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from modevo_ros.networks.controller import Controller
+from modevo_ros.runs.examine import unseen_seeds
+from modevo_ros.tasks.khepera.task import Khepera
+from modevo_ros.tasks.task import Task
+from modevo_ros.tasks.world import World
+
+MAX_TRACED_STEPS = 20_000  # of one episode
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One native episode, with a row for each step."""
+
+    observations: NDArray[np.float64]
+    actions: NDArray[np.float64]
+    winners: NDArray[np.int64]  # a column for each of `Subject.contested`
+    poses: NDArray[np.float64]  # the Khepera's x, y and heading
+    cylinders: NDArray[np.float64]  # for the Khepera, (steps + 1, cylinders, 3): x, y and place, and then at the end
+
+
+@dataclass(frozen=True)
+class Subject:
+    controller: Controller
+    task: Task  # the test protocol
+    seed: int = 0
+    episodes: int = 20  # to trace
+    run: Path | None = None  # the folder of the run that the controller is the champion of
+
+    @property
+    def contested(self) -> list[str]:
+        """The outputs that modules compete for."""
+        return list(self.controller.winners())
+
+    @functools.cached_property
+    def traces(self) -> list[Trace]:
+        world = World(self.task)
+        return [self._trace(world, seed) for seed in unseen_seeds(self.seed, self.episodes).tolist()]
+
+    def _trace(self, world: World, seed: int) -> Trace:
+        state, in_arena = world.state, isinstance(self.task, Khepera)
+        robot, cylinders = (state.robot, list(state.cylinders)) if in_arena else (None, [])
+        rows: list[Any] = []
+        places = []
+        for observation, action in world.play(self.controller, seed):
+            pose = (robot["x"], robot["y"], robot["heading"]) if robot else ()
+            rows.append((observation, action, list(self.controller.winners().values()), pose))
+            places.append([(c["x"], c["y"], c["place"]) for c in cylinders])
+            if len(rows) == MAX_TRACED_STEPS:
+                break
+        places.append([(c["x"], c["y"], c["place"]) for c in cylinders])
+        observations, actions, winners, poses = (np.array(column) for column in zip(*rows, strict=True))
+        return Trace(observations, actions, winners.astype(np.int64), poses, np.array(places))

@@ -1,0 +1,153 @@
+"""Write `inspection.html`, with its figures and tables beside it and its numbers in `inspection.json`."""
+
+import math
+import pkgutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from modevo_ros.analysis.inspection import figures, khepera
+from modevo_ros.analysis.inspection.modules import USED, Lesion, Usage, lesions, usage
+from modevo_ros.analysis.inspection.subject import Subject
+from modevo_ros.analysis.page import Page, number
+from modevo_ros.analysis.style import styled
+from modevo_ros.files.writing import json_text, stored, write_file
+from modevo_ros.networks.ports import names
+from modevo_ros.runs.examine import DEFAULT_EPISODES, examine
+from modevo_ros.runs.folder import claim
+from modevo_ros.runs.results import describe
+from modevo_ros.tasks.khepera.task import Khepera
+
+PAGE, NUMBERS, VERSION = "inspection.html", "inspection.json", 1
+
+OWN_SECTIONS: dict[str, str] = {}
+"""By architecture, the `module:function` that adds its own sections: `(Page, Subject) -> dict` of plain findings."""
+
+
+@styled()
+def write_inspection(subject: Subject, folder: Path) -> dict[str, Any]:
+    """The folder is new, empty or an earlier inspection's. Gives the content of `inspection.json`."""
+    lock = claim(folder, NUMBERS)
+    try:
+        write_file(folder / NUMBERS, json_text(stored("inspection", VERSION, {})))  # marks the folder as ours
+        return _write(subject, folder)
+    finally:
+        lock.release()
+
+
+def _write(subject: Subject, folder: Path) -> dict[str, Any]:
+    controller, architecture = subject.controller, subject.controller.network.architecture.choice
+    test = examine(controller, subject.task, seed=subject.seed)
+    found: dict[str, Any] = {"architecture": architecture, "seed": subject.seed, "test": test}
+    page = Page(f"Inspection: {architecture} on {subject.task.name}", folder)
+    page.text("On unseen episodes of the test protocol, in the native world:")
+    page.verbatim(describe(test))
+    if architecture in OWN_SECTIONS:
+        found |= pkgutil.resolve_name(OWN_SECTIONS[architecture])(page, subject)
+    readings = khepera.stimuli(subject.task) if isinstance(subject.task, Khepera) else None
+    _episode(page, subject, readings)
+    if readings is not None:
+        _maps(page, subject, readings)
+    if subject.contested:
+        used = usage(subject)
+        found |= _usage(page, subject, used)
+        if isinstance(subject.task, Khepera) and readings is not None:
+            found |= _association(page, khepera.behaviours(subject.task, subject.traces, readings), used)
+        found |= _lesions(page, subject)
+    page.file(NUMBERS, json_text(stored("inspection", VERSION, found)))
+    page.save(folder / PAGE)
+    return found
+
+
+def _episode(page: Page, subject: Subject, readings: Any) -> None:
+    trace, task, controller, perceived = subject.traces[0], subject.task, subject.controller, None
+    page.heading("One episode")
+    if isinstance(task, Khepera):
+        perceived = khepera.perceived(task, trace, readings)
+        caption = f"The first test episode: {len(trace.actions):,} steps. With the next figure, Nolfi's Figure 4."
+        page.figure("path", figures.path_figure(task, trace), caption)
+    band = " The band under a motor shows which module has it." if subject.contested else ""
+    steps = min(len(trace.actions), figures.SHOWN_STEPS)
+    page.figure(
+        "trace", figures.trace_figure(subject, perceived), f"Motors, then sensors, for the first {steps} steps.{band}"
+    )
+    columns = (
+        "time_s",
+        *names(controller.inputs),
+        *names(controller.outputs),
+        *(f"{n}_module" for n in subject.contested),
+    )
+    time = np.arange(len(trace.actions)) * controller.period
+    page.data("trace", columns, np.column_stack([time, trace.observations, trace.actions, trace.winners + 1]).tolist())
+
+
+def _maps(page: Page, subject: Subject, readings: Any) -> None:
+    actions, winners = khepera.responses(subject.controller, readings)
+    page.heading("Response to every stimulus")
+    page.figure(
+        "maps",
+        figures.map_figure(subject, actions, winners),
+        "Nolfi's Figure 5: 180 bearings × 20 gaps × 4 situations, without noise and with any memory cleared. Pick-up "
+        "acts only when the gripper is empty, and release only when it is carrying.",
+    )
+    degrees, millimetres = np.degrees(khepera.BEARINGS).round(), (1000 * khepera.GAPS).round()
+    rows = (
+        (held, khepera.OBJECTS[kind], millimetres[gap], degrees[bearing], *actions[cell].round(6), *winners[cell] + 1)
+        for cell in np.ndindex(actions.shape[:-1])
+        for held, kind, gap, bearing in [cell]
+    )
+    modules = (f"{name}_module" for name in subject.contested)
+    page.data(
+        "maps", ("carrying", "object", "gap_mm", "bearing_deg", *names(subject.controller.outputs), *modules), rows
+    )
+
+
+def _usage(page: Page, subject: Subject, used: Usage) -> dict[str, Any]:
+    counts = used.counts()
+    page.heading("Modules in use")
+    page.text(
+        f"Over {len(used.combination_of_step):,} steps of {subject.episodes} episodes, {counts['modules_used']} of "
+        f"{counts['modules']} modules and {counts['combinations_used']} combinations of them have control in at least "
+        f"{USED:.0%} of the steps. {counts['modules_seen']} modules and {counts['combinations_seen']} combinations "
+        "have it at least once."
+    )
+    rows = [(name, module, share) for name, shares in used.shares.items() for module, share in enumerate(shares, 1)]
+    page.table(("Output", "Module", "Share of steps"), rows)
+    page.data("modules", ("output", "module", "share"), rows)
+    return counts
+
+
+def _association(page: Page, behaviour: Any, used: Usage) -> dict[str, Any]:
+    link = khepera.association(behaviour, used.combination_of_step)
+    page.heading("Do modules go with distal behaviours?")
+    page.text(
+        f"Their normalised mutual information is {number(link.strength)}, where 0 is no relation and 1 is one "
+        f"combination for each behaviour; chance gives {number(link.by_chance)}. Of the behaviour's entropy, the "
+        f"combination explains a share of {number(link.of_behaviour)}; the other way round, "
+        f"{number(link.of_combination)}."
+    )
+    page.figure(
+        "behaviours",
+        figures.association_figure(link.counts, used.combinations),
+        "A behaviour is named, as in the paper, by what the robot perceives and whether it is carrying. If each had "
+        "modules of its own, each row would have one dark cell, in a column of its own. The commonest combinations.",
+    )
+    values = {name: value for name, value in link._asdict().items() if name != "counts"}
+    return {"association": {name: None if math.isnan(value) else value for name, value in values.items()}}
+
+
+def _lesions(page: Page, subject: Subject) -> dict[str, Any]:
+    whole, cuts = lesions(subject)
+    if not cuts:
+        return {}
+    page.heading("Lesions")
+    page.figure(
+        "lesions",
+        figures.lesion_figure(cuts),
+        f"Each module in turn leaves its contest, and its rivals take the motor. The same {DEFAULT_EPISODES['native']} "
+        f"episodes for each, with 95% intervals. The whole controller's success rate is {number(whole)}.",
+    )
+    page.table(("Output", "Module", "Success rate", "Change in fitness", "From", "To"), cuts)
+    page.data("lesions", Lesion._fields, cuts)
+    return {"lesions": [cut._asdict() for cut in cuts]}

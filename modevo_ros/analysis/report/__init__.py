@@ -1,0 +1,1 @@
+"""`modevo report`: figures, tables and statistics for a run or a study."""

@@ -1,0 +1,111 @@
+"""Intervals and tests, all SciPy's. Each sample holds one value for each run."""
+
+import functools
+import itertools
+import math
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import stats
+
+Sample = NDArray[np.float64]
+RESAMPLES = 2000
+ALL_PAIRS_UP_TO = 12  # conditions; more are each set against the first
+
+
+class Omnibus(NamedTuple):
+    """Whether the conditions differ at all. A value is NaN where the test is undefined."""
+
+    anova_f: float
+    between: int  # degrees of freedom
+    within: int
+    anova_p: float
+    kruskal_h: float
+    kruskal_p: float
+
+
+class Pair(NamedTuple):
+    first: str
+    second: str
+    statistic: float
+    effect: float  # positive when the first is higher, or sooner
+    p: float
+    holm_p: float = math.nan
+
+
+def mean_interval(values: Sample) -> tuple[Any, Any]:
+    """The 95% percentile bootstrap interval of the mean over axis 0. NaN for a single run."""
+    if len(values) < 2:
+        return (np.full(values.shape[1:], np.nan)[()],) * 2
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # equal values give an interval of no width, which is right
+        options = {"n_resamples": RESAMPLES, "batch": max(2_000_000 // values.size, 1), "method": "percentile"}
+        low, high = stats.bootstrap((values,), np.mean, random_state=0, **options).confidence_interval
+    return low, high
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's (1979) step-down adjustment, which SciPy lacks."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1).tolist()
+
+
+def omnibus(samples: Sequence[Sample]) -> Omnibus:
+    between, within = len(samples) - 1, sum(map(len, samples)) - len(samples)
+    if np.ptp(np.concatenate(samples)) == 0:
+        return Omnibus(math.nan, between, within, math.nan, math.nan, math.nan)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about groups of equal values, where F is infinite
+        anova, kruskal = stats.f_oneway(*samples), stats.kruskal(*samples)
+    return Omnibus(anova.statistic, between, within, anova.pvalue, kruskal.statistic, kruskal.pvalue)
+
+
+def pairwise(samples: Mapping[str, Any], test: Callable[[Any, Any], tuple[float, float, float]]) -> list[Pair]:
+    """`test` for each pair, with Holm's correction over these pairs."""
+    names = list(samples)
+    chosen = itertools.combinations(names, 2) if len(names) <= ALL_PAIRS_UP_TO else ((names[0], n) for n in names[1:])
+    pairs = [Pair(first, second, *test(samples[first], samples[second])) for first, second in chosen]
+    return [pair._replace(holm_p=p) for pair, p in zip(pairs, holm([pair.p for pair in pairs]), strict=True)]
+
+
+def mann_whitney(first: Sample, second: Sample) -> tuple[float, float, float]:
+    """U, Cliff's delta and the two-sided p."""
+    result = stats.mannwhitneyu(first, second)
+    p = 1.0 if math.isnan(result.pvalue) else float(result.pvalue)  # all tied
+    return float(result.statistic), float(2 * result.statistic / (len(first) * len(second)) - 1), p
+
+
+@functools.cache
+def fisher(first: tuple[int, int], second: tuple[int, int]) -> tuple[float, float, float]:
+    """For two (passed, runs): the odds ratio, the difference of the shares and the two-sided p."""
+    result = stats.fisher_exact([[passed, runs - passed] for passed, runs in (first, second)])
+    return float(result.statistic), first[0] / first[1] - second[0] / second[1], float(result.pvalue)
+
+
+def log_rank(first: tuple[Sample, Any], second: tuple[Sample, Any]) -> tuple[float, float, float]:
+    """For two (generation, reached), where a run that never reached is censored: z, the difference of shares, and p."""
+    samples = [stats.CensoredData.right_censored(when, ~reached) for when, reached in (first, second)]
+    difference = float(first[1].mean() - second[1].mean())
+    if not (first[1].any() or second[1].any()):
+        return math.nan, difference, 1.0
+    with np.errstate(all="ignore"):
+        result = stats.logrank(*samples)
+    return float(result.statistic), difference, 1.0 if math.isnan(result.pvalue) else float(result.pvalue)
+
+
+def explained_shares(counts: NDArray[Any]) -> tuple[float, float, float]:
+    """For a table of counts: the mutual information over the mean entropy, the rows' entropy and the columns'.
+
+    Each is 0 if rows and columns are independent. All are 1 if they match one to one, and NaN if an entropy is 0.
+    """
+    rows, columns, joint = (float(stats.entropy(part)) for part in (counts.sum(1), counts.sum(0), counts.ravel()))
+    shared = max(rows + columns - joint, 0.0)
+    mean, of_rows, of_columns = (
+        shared / whole if whole else math.nan for whole in ((rows + columns) / 2, rows, columns)
+    )
+    return mean, of_rows, of_columns
