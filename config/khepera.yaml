@@ -1,6 +1,6 @@
 # The recommended recipe for the garbage-collecting Khepera: made to work outside its simulator.
 task: khepera
-generations: 2500
+generations: 2000
 population: 200
 islands: 8
 episodes: 2
@@ -25,6 +25,7 @@ variation:
   wheel_gain: 0.05
   slip: 0.05
   delay: 0.3
+  body: 0.003
   grasp: 0.002
 stages:
   # From one release to a whole arena, where a fault or a dead end costs all that would follow.
@@ -33,7 +34,7 @@ stages:
     goal: 5
     steps: 2000
     plant: false
-    score: {fault: -2, time: -1}
+    score: {fault: -3, time: -0.5}
   - from: 1300
     islands: 1
     episodes: 4

@@ -59,6 +59,7 @@ class Robot:
     heading: Lanes  # anticlockwise from +x
     delay: Lanes  # the share of a step for which the previous command still holds
     slip: Lanes
+    bulge: Lanes  # added to its radius in collisions, m
     left: Wheel
     right: Wheel
 
@@ -119,6 +120,7 @@ def vary_wheels(variation: Variation, random: Stream, robot: Robot) -> None:
     robot.right.gain = 1.0 + spread(random, variation.wheel_gain)
     robot.delay = uniform(random, 0.0, variation.delay)
     robot.slip = uniform(random, 0.0, variation.slip)
+    robot.bulge = uniform(random, 0.0, variation.body)
 
 
 @inline

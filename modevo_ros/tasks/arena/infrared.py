@@ -136,11 +136,18 @@ class Eye:
     lumps_a_radian: Lanes
 
 
+class Sheen:
+    """How one kind of object shows in this episode."""
+
+    shift: Lanes  # how much further it seems, m
+    lump_phase: Lanes
+
+
 class Light:
     """What all sensors share in this episode."""
 
-    wall_shift: Lanes
-    cylinder_shift: Lanes
+    wall: Sheen
+    cylinder: Sheen
     falloff: Lanes
     lumps: Lanes
     noise: Lanes
@@ -148,7 +155,8 @@ class Light:
 
 @inline
 def vary_sensors(optics: Optics, variation: Variation, random: Stream, eyes: list[Eye], light: Light) -> None:
-    light.wall_shift, light.cylinder_shift = spread(random, variation.surface), spread(random, variation.surface)
+    for sheen in (light.wall, light.cylinder):
+        sheen.shift, sheen.lump_phase = spread(random, variation.surface), uniform(random, 0.0, 1.0)
     light.falloff = 1.0 + spread(random, variation.falloff)
     light.lumps = uniform(random, 0.0, variation.lumps)
     light.noise = abs(optics.noise + spread(random, variation.noise))
@@ -163,9 +171,9 @@ def vary_sensors(optics: Optics, variation: Variation, random: Stream, eyes: lis
 
 
 @inline
-def _ripple(eye: Eye, gap: Lanes, aside: Lanes) -> Lanes:
+def _ripple(eye: Eye, sheen: Sheen, gap: Lanes, aside: Lanes) -> Lanes:
     """A triangle wave within ±1."""
-    phase = eye.lump_phase + eye.lumps_a_metre * gap + eye.lumps_a_radian * aside
+    phase = eye.lump_phase + sheen.lump_phase + eye.lumps_a_metre * gap + eye.lumps_a_radian * aside
     return 4.0 * abs(phase - nearest(phase)) - 1.0
 
 
@@ -189,14 +197,14 @@ def _look_up(table: Table, sensor: int, gap: Lanes, bearing: Lanes) -> Lanes:
 
 @inline
 def _see(
-    optics: Optics, surface: Surface, eyes: list[Eye], light: Light, sight: tuple[Lanes, ...], readings: Rows
+    optics: Optics, surface: Surface, eyes: list[Eye], light: Light, sight: tuple[Lanes, Lanes, Sheen], readings: Rows
 ) -> None:
-    """Add one object to the readings. `sight` is its gap, its bearing and how much further it shows."""
-    gap, bearing, shift = sight
+    """Add one object to the readings. `sight` is its gap, its bearing and its sheen."""
+    gap, bearing, sheen = sight
     seen = gap < surface.horizon
     if not any_lane(seen):
         return
-    gap, bearing = where(seen, gap + shift, FAR), wrap(bearing)
+    gap, bearing = where(seen, gap + sheen.shift, FAR), wrap(bearing)
     lumpy, measured = any_lane(light.lumps > 0.0), surface.table.angles > 0
     peak, falloff = 1.0 - surface.shortfall / (surface.decay * SPAN), light.falloff * (1 / (surface.decay * SPAN))
     narrowness = 1 / (square(surface.width) * SPAN)
@@ -208,7 +216,7 @@ def _see(
         aside *= eye.sharpness
         excess = gap - eye.reach
         if lumpy:
-            excess += light.lumps * _ripple(eye, gap, aside)
+            excess += light.lumps * _ripple(eye, sheen, gap, aside)
         if measured:
             readings[index] += _look_up(
                 surface.table, index, usual.reach + excess * light.falloff, usual.bearing + aside
@@ -224,7 +232,7 @@ def _see_walls(optics: Optics, arena: Arena, robot: Robot, eyes: list[Eye], ligh
         offset, size = (robot.y, arena.height) if axis else (robot.x, arena.width)
         gap = 0.5 * size - optics.radius - abs(offset)
         bearing = where(offset < 0.0, -pi, 0.0) + axis * (pi / 2) - robot.heading
-        _see(optics, optics.wall, eyes, light, (gap, bearing, light.wall_shift), readings)
+        _see(optics, optics.wall, eyes, light, (gap, bearing, light.wall), readings)
 
 
 @inline
@@ -244,7 +252,7 @@ def _see_cylinders(
         if not any_lane(gap < optics.cylinder.horizon):
             return
         bearing = atan2(y - robot.y, x - robot.x) - robot.heading
-        _see(optics, optics.cylinder, eyes, light, (gap, bearing, light.cylinder_shift), readings)
+        _see(optics, optics.cylinder, eyes, light, (gap, bearing, light.cylinder), readings)
 
 
 @inline

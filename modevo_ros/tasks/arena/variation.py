@@ -21,4 +21,5 @@ class Variation:
     wheel_gain: float = setting(0.0, "Each wheel is faster or slower by up to this share.", low=0, high=0.9)
     slip: float = setting(0.0, "Each step's wheel travel scatters by up to this share (s.d.).", low=0, high=0.4)
     delay: float = setting(0.0, "Wheel commands arrive up to this share of a step late.", low=0, high=1)
+    body: float = setting(0.0, "The robot collides up to this much sooner, m.", low=0, high=0.01)
     grasp: float = setting(0.0, "The gripper's windows shrink by up to this on every side, m.", low=0, high=0.02)

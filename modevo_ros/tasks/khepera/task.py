@@ -108,8 +108,9 @@ class Khepera(Task):
             gripper.release(self.arena, s, releasing)
         robot, speeds = s.robot, (action[LEFT], action[RIGHT])
         floor.drive(self.variation, s.random, robot, speeds, ~(picking | releasing), body.WHEEL_BASE, body.PERIOD)
-        s.hit_wall += floor.wall_gap(self.arena, robot.x, robot.y) < body.RADIUS
-        touching = floor.near_cylinder(s.cylinders, self.arena.cylinders + 1, robot.x, robot.y, body.RADIUS)
+        radius = body.RADIUS + robot.bulge
+        s.hit_wall += floor.wall_gap(self.arena, robot.x, robot.y) < radius
+        touching = floor.near_cylinder(s.cylinders, self.arena.cylinders + 1, robot.x, robot.y, radius)
         s.hit_cylinder += touching & ~releasing
 
     @stage
