@@ -1,6 +1,5 @@
-# A small recurrent network on the blimp.
 task: blimp
+score: {tracking: 1}
 network:
-  architecture: mlp
-  recurrent: true
-  bias: false
+  architecture: modnet
+  pattern: blimp

@@ -1,6 +1,3 @@
-# A small recurrent network on the cartpole.
 task: cartpole
 network:
-  architecture: mlp
-  recurrent: true
-  bias: false
+  architecture: modnet

@@ -1,6 +1,6 @@
 # Which error drives which motors, after the paper's Figure 6.
 pattern:
-  - {from: pitch, to: [fore, aft]}
+  - {from: pitch, to: [aft, fore]}
   - {from: roll, to: [left, right]}
   - {from: altitude, to: [fore, aft], share: lift}
   - {from: altitude, to: [left, right], share: lift}

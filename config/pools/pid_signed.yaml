@@ -1,4 +1,5 @@
 # The paper's "PID 2": the modules of `pid`, starting with the signs that make them integrate and differentiate.
+# D has two positive weights and one negative, as there. It opposes a rising error, as the blimp needs.
 modules:
   - name: p
     inputs: [in]
@@ -44,22 +45,22 @@ modules:
     outputs: [out]
     hidden: [past]
     connections:
-      - {from: in, to: out, weight: positive}
+      - {from: in, to: out, weight: negative}
       - {from: in, to: past, weight: positive}
-      - {from: past, to: out, weight: negative}
+      - {from: past, to: out, weight: positive}
   - name: d_same
     inputs: [in]
     outputs: [a, b]
     hidden: [past]
     connections:
-      - {from: in, to: [a, b], weight: positive}
+      - {from: in, to: [a, b], weight: negative}
       - {from: in, to: past, weight: positive}
-      - {from: past, to: [a, b], weight: negative}
+      - {from: past, to: [a, b], weight: positive}
   - name: d_opposite
     inputs: [in]
     outputs: [a, b]
     hidden: [past]
     connections:
-      - {from: in, to: [a, -b], weight: positive}
+      - {from: in, to: [a, -b], weight: negative}
       - {from: in, to: past, weight: positive}
-      - {from: past, to: [a, -b], weight: negative}
+      - {from: past, to: [a, -b], weight: positive}
