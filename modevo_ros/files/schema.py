@@ -14,7 +14,7 @@ from modevo_ros.files.reading import scalar
 
 Settings = TypeVar("Settings")
 _SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
-_COMMA = "Write numbers with a decimal point and no comma, as in 0.5 or 1000."
+COMMA = "Write numbers with a decimal point and no comma, as in 0.5 or 1000."
 _EXPECTED = {float: "a number", int: "a whole number", bool: "true or false", str: "text", Path: "a path"}
 
 
@@ -128,7 +128,7 @@ def _parse_section(cls: Any, section: dict[str, Any], place: Place) -> Any:
     for name, item in section.items():
         here = place.child(name)
         if name not in fields:
-            fix = _COMMA if name.isdigit() else suggest(name, fields) if fields else "Remove it."
+            fix = COMMA if name.isdigit() else suggest(name, fields) if fields else "Remove it."
             raise here.error(f"is not a known key. {fix}")
         field, hint = fields[name]
         value = values[str(name)] = parse_at(hint, item, here)
@@ -169,7 +169,7 @@ def _parse_scalar(hint: type, found: Any, place: Place) -> Any:
     is_number = isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e30
     if is_number and (hint is float or (hint is int and value == int(value))):
         return hint(value)
-    fix = _COMMA if isinstance(found, str) and re.fullmatch(r"[-+]?[\d.]*,[\d,.]+", found) else ""
+    fix = COMMA if isinstance(found, str) and re.fullmatch(r"[-+]?[\d.]*,[\d,.]+", found) else ""
     fix = "Put it in quotes." if hint in (str, Path) and isinstance(found, int | float) else fix
     shown = "empty" if found is None else repr(found)[:60]
     raise place.error(f"is {shown}; expected {_EXPECTED[hint]}. {fix}".rstrip())

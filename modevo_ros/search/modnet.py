@@ -1,8 +1,9 @@
 """ModNet's genetic algorithm (Doncieux and Meyer, section 1.2). The paper gives no selection; ours is by rank."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from modevo_ros.files.schema import setting
 from modevo_ros.networks.modnet.chromosome import Chromosome
@@ -11,6 +12,13 @@ from modevo_ros.search.algorithm import Algorithm, Draw, Fitness, ranking
 from modevo_ros.search.modnet_lists import Breeder
 
 Population = list[Chromosome]
+
+
+class State(NamedTuple):
+    genomes: Population
+    retired: Population  # none or one: the best before a restart. It is scored, to stay a candidate, and never breeds
+    record: float = -math.inf  # the best fitness since the last restart
+    stale: int = 0  # generations since then
 
 
 @dataclass(frozen=True)
@@ -26,32 +34,40 @@ class ModnetSearch(Algorithm):
     reshape: float = setting(0.1, "Chance of a structural mutation, for each open model-module.", low=0, high=1)
     override: float = setting(0.005, "The same for each one whose structure the pool gave.", low=0, high=1)
     group: float = setting(0.01, "Chance that two modules become a supra-module.", low=0, high=1)
+    patience: int = setting(0, "Restart after this many generations with no new best; 0: never.", low=0)
 
-    def start(
-        self, network: ModularNetwork, population: int, draw: Draw, ancestor: Chromosome | None = None
-    ) -> Population:
+    def start(self, network: ModularNetwork, population: int, draw: Draw, ancestor: Chromosome | None = None) -> State:
         breeder = Breeder(network, draw)
         if ancestor is None:
-            return [breeder.founder() for _ in range(population)]
-        return [ancestor, *(self._mutate(breeder, ancestor) for _ in range(population - 1))]
+            return State([breeder.founder() for _ in range(population)], [])
+        return State([ancestor, *(self._mutate(breeder, ancestor) for _ in range(population - 1))], [])
 
-    def ask(self, network: ModularNetwork, state: Population) -> Population:
-        return state
+    def ask(self, network: ModularNetwork, state: State) -> Population:
+        return state.genomes + state.retired
 
-    def tell(self, network: ModularNetwork, state: Population, fitness: Fitness, draw: Draw) -> Population:
-        breeder, ranked = Breeder(network, draw), [state[index] for index in ranking(fitness).tolist()]
-        chance, kept = breeder.random.random, min(self.elite, len(state) - 1)
+    def tell(self, network: ModularNetwork, state: State, fitness: Fitness, draw: Draw) -> State:
+        order = ranking(fitness[: len(state.genomes)]).tolist()
+        best = float(fitness[order[0]])
+        stale = 0 if best > state.record else state.stale + 1
+        if 0 < self.patience <= stale:
+            winner = self.ask(network, state)[ranking(fitness)[0]]
+            return self.start(network, len(fitness) - 1, draw)._replace(retired=[winner])
+        children = self._breed(Breeder(network, draw), [state.genomes[index] for index in order])
+        return State(_by_circuit(network, children), state.retired, max(best, state.record), stale)
+
+    def _breed(self, breeder: Breeder, ranked: Population) -> Population:
+        chance, kept = breeder.random.random, min(self.elite, len(ranked) - 1)
 
         def rank() -> int:
             return int(len(ranked) * min([chance() for _ in range(self.tournament)]))
 
         children = []
-        for parent in sorted(rank() for _ in range(len(state) - kept)):
+        for parent in sorted(rank() for _ in range(len(ranked) - kept)):
             child = ranked[parent]
             if chance() < self.crossover:
                 child = breeder.cross(child, ranked[rank()])
             children.append(self._mutate(breeder, child))
-        return _by_circuit(network, ranked[:kept] + children)
+        return ranked[:kept] + children
 
     def _mutate(self, breeder: Breeder, genome: Chromosome) -> Chromosome:
         chance, workshop, models = breeder.random.random, breeder.workshop, list(genome.models)
@@ -65,15 +81,17 @@ class ModnetSearch(Algorithm):
             genome = breeder.random.choice(breeder.list_mutations)(genome)
         return breeder.group(genome) if chance() < self.group else genome
 
-    def dump(self, network: ModularNetwork, state: Population) -> list[Any]:
-        return [network.dump(genome) for genome in state]
+    def dump(self, network: ModularNetwork, state: State) -> list[Any]:
+        return [*([network.dump(genome) for genome in part] for part in state[:2]), state.record, state.stale]
 
-    def parse(self, network: ModularNetwork, data: list[Any], source: str) -> Population:
-        return [network.parse(genome, source) for genome in data]
+    def parse(self, network: ModularNetwork, data: list[Any], source: str) -> State:
+        genomes, retired = ([network.parse(genome, source) for genome in part] for part in data[:2])
+        return State(genomes, retired, *data[2:])
 
-    def census(self, network: ModularNetwork, state: Population) -> dict[str, int]:
+    def census(self, network: ModularNetwork, state: State) -> dict[str, int]:
         """How many genomes have a module of each lineage."""
-        return Counter(genome.models[model].name for genome in state for model in dict.fromkeys(genome.modules))
+        genomes = self.ask(network, state)
+        return Counter(genome.models[model].name for genome in genomes for model in dict.fromkeys(genome.modules))
 
 
 def _by_circuit(network: ModularNetwork, genomes: Population) -> Population:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modevo_ros.errors import suggest
-from modevo_ros.files.schema import Place, parse_at
+from modevo_ros.files.schema import COMMA, Place, parse_at
 from modevo_ros.networks.modnet.chromosome import (
     MAX_HIDDEN,
     MAX_PORTS,
@@ -48,7 +48,8 @@ def entries(value: Any, place: Place, keys: Sequence[str], required: int) -> dic
         raise place.error(f"is {value!r:.60}; expected a section with the keys {', '.join(keys)}.")
     for key in value:
         if key not in keys:
-            raise place.child(key).error(f"is not a known key. {suggest(key, keys)}")
+            fix = COMMA if str(key).isdigit() else suggest(key, keys)
+            raise place.child(key).error(f"is not a known key. {fix}")
     here = Place(place.child(next(iter(value), "")).source, place.key, place.folder)
     found = {key: (None, here.child(key)) for key in keys} | {key: (value[key], here.child(key)) for key in value}
     for key in keys[:required]:

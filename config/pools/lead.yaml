@@ -1,3 +1,5 @@
+# Ours: P and D in one module. The hidden neuron's low slope keeps it linear, so that out ≈ −(1.2·in − past in).
+# It opposes its input; a mutation of the weights or links turns it round.
 modules:
   - name: lead
     inputs: [in]

@@ -1,0 +1,168 @@
+"""ModNet's chromosomes: decoding and the genetic operators."""
+
+import json
+
+import numpy as np
+import pytest
+from modnet_reference import any_order, network_of, simulate, wander
+
+from modevo_ros.networks.circuit import MAX_WEIGHTS
+from modevo_ros.networks.controller import Controller
+from modevo_ros.networks.modnet import chromosome
+from modevo_ros.search.algorithm import Draw
+from modevo_ros.search.modnet import ModnetSearch
+from modevo_ros.search.modnet_lists import Breeder
+
+MERGE = {"name": "merge", "inputs": ["a", "b"], "outputs": ["c", "d", "e"]}
+PATTERN = [{"from": "x", "to": "mix"}, {"from": "mix", "to": ["u", "v"]}, {"from": ["y", "z"], "to": ["u", "v", "mix"]}]
+SETTINGS = [
+    {},
+    {"pool": "unspecified", "bias": True, "updates": 2},
+    {"pool": ["pid_signed", "feedback", MERGE], "pattern": PATTERN, "max_modules": 6},
+    {"pool": "pid", "slopes": False, "time_constants": False, "max_modules": 2, "max_hidden": 1},
+]
+OBSERVATIONS = np.random.default_rng(0).uniform(-0.3, 0.3, (12, 3))
+
+
+def act(network, genome, observations):
+    controller = Controller(network, genome, period=1.0, task={})
+    return np.array([controller.step(observation) for observation in observations])
+
+
+def founder(network):
+    return Breeder(network, Draw(0, 0)).founder()
+
+
+@pytest.mark.parametrize("settings", SETTINGS)
+def test_any_sequence_of_operators_gives_a_valid_bounded_network_that_survives_saving(settings):
+    network, circuits = network_of(**settings), set()
+    limit = network.architecture.max_modules
+    for seed in range(3):
+        for _, genome in wander(network, seed, 300):
+            assert 1 <= len(genome.modules) <= limit and 1 <= len(genome.models) <= limit
+            assert network.parse(json.loads(json.dumps(network.dump(genome))), "test") == genome
+            circuit, weights = network.decode(genome)
+            assert np.isfinite(weights).all()
+            circuits.add(circuit.code.tobytes())
+        saved = Controller(network, genome, period=1.0, task={}).to_json()
+        assert Controller.from_json(saved).to_json() == saved
+    assert len(circuits) > 30
+
+
+def test_the_limits_keep_a_circuit_within_the_kernels():
+    assert chromosome.MAX_MODULES * (chromosome.MAX_SYNAPSES + 2 * chromosome.MAX_HIDDEN) <= MAX_WEIGHTS
+
+
+@pytest.mark.parametrize("settings", SETTINGS)
+def test_the_kernel_equals_a_plain_reference_to_the_bit(settings):
+    network, moving = network_of(**settings), 0
+    for seed in range(4):
+        for _, genome in list(wander(network, seed, 200))[::11]:
+            actions = act(network, genome, OBSERVATIONS)
+            np.testing.assert_array_equal(actions, simulate(network, genome, OBSERVATIONS))
+            moving += actions.any()
+    assert moving > 20
+
+
+@pytest.mark.parametrize("settings", SETTINGS)
+def test_a_supra_module_computes_what_its_members_did(settings):
+    network, grouped = network_of(**settings), 0
+    for seed in range(4):
+        for breeder, genome in list(wander(network, seed, 200))[::7]:
+            if (supra := breeder.group(genome)) != genome:
+                grouped += 1
+                assert len(supra.modules) == len(genome.modules) - 1
+                before, after = (simulate(network, each, OBSERVATIONS, any_order) for each in (genome, supra))
+                np.testing.assert_array_equal(before, after)
+    assert grouped
+
+
+def test_modules_in_series_group_into_one_with_the_junction_hidden():
+    network = network_of("x", "u", pool="direct", pattern=[{"from": "x", "to": "j"}, {"from": "j", "to": "u"}])
+    breeder = Breeder(network, Draw(0, 0))
+    genome = breeder.founder()
+    for _ in range(20):
+        genome = breeder.group(genome)
+    (model,) = genome.models
+    assert model.name.startswith("supra") and model.shape[:3] == (1, 1, 1)
+
+
+def given(name, *weights):
+    """A module of the shipped `pid` pool, with these weights, alone between x and the outputs."""
+    module = next(each for each in network_of(pool="pid").architecture.pool.as_plain() if each["name"] == name)
+    module["connections"] = [line | {"weight": w} for line, w in zip(module["connections"], weights, strict=True)]
+    outputs = "uv"[: len(module["outputs"])]
+    pattern = [{"from": "x", "to": list(outputs)}]
+    network = network_of("x", outputs, pool=[module], pattern=pattern, slopes=False, time_constants=False)
+    return network, founder(network)
+
+
+SIGNAL = 0.002 * np.sin(np.arange(100) / 5)[:, None]
+
+
+def test_a_d_module_differentiates_a_small_signal():
+    expected = np.diff(SIGNAL, axis=0, prepend=0)
+    np.testing.assert_allclose(act(*given("d", 1, 1, -1), SIGNAL), expected, atol=1e-7)
+    np.testing.assert_allclose(act(*given("d_opposite", 1, 1, -1), SIGNAL), expected * [1, -1], atol=1e-7)
+
+
+def test_an_i_module_integrates_a_small_signal():
+    expected = np.cumsum(SIGNAL, axis=0) - SIGNAL  # its path is one connection longer
+    np.testing.assert_allclose(act(*given("i_same", 1, 1, 1), SIGNAL), expected * [1, 1], atol=1e-4)
+
+
+def test_copies_of_a_model_module_share_its_weights_through_mutation():
+    pattern = [{"from": "x", "to": "u", "share": "both"}, {"from": "y", "to": "v", "share": "both"}]
+    network = network_of("xy", pool="unspecified", pattern=pattern)
+    search = ModnetSearch(restructure=0, group=0, mutation=0.5)
+    for genome in search.ask(network, search.start(network, 20, Draw(1, 0), founder(network))):
+        actions = act(network, genome, np.hstack([SIGNAL, SIGNAL]))
+        assert len(genome.models) == 1 and np.array_equal(actions[:, 0], actions[:, 1])
+
+
+def test_given_signs_hold_at_first_and_evolution_may_override_signs_and_structure():
+    network = network_of("x", "u", pool="pid_signed", pattern=[{"from": "x", "to": "u", "module": "d"}])
+    search = ModnetSearch(restructure=0, tournament=1, creep=False, override=0.05)
+    state = search.start(network, 50, Draw(1, 0))
+
+    def kinds():
+        models = [genome.models[genome.modules[0]] for genome in search.ask(network, state)]
+        return {tuple(gene > 127 for gene in model.weights) for model in models}, {model.shape for model in models}
+
+    signs, shapes = kinds()
+    assert signs == {(False, True, True)} and len(shapes) == 1
+    for generation in range(1, 20):
+        state = search.tell(network, state, np.zeros(50), Draw(1, generation))
+    assert min(map(len, kinds())) > 1
+
+
+def test_a_weight_mutates_by_one_bit_at_the_given_rate():
+    network = network_of(pool="lead", slopes=False, time_constants=False)
+    breeder = Breeder(network, Draw(0, 0))
+    model = breeder.founder().models[0]
+    mutants = [breeder.workshop.mutate(model, 0.1, creep=False) for _ in range(2000)]
+    flips = [(old ^ new).bit_count() for each in mutants for old, new in zip(model.weights, each.weights, strict=True)]
+    assert max(flips) == 1 and np.mean(flips) == pytest.approx(0.1, abs=0.015)
+    assert {(each.slopes, each.time_constants) for each in mutants} == {(model.slopes, model.time_constants)}
+
+
+def test_crossover_passes_model_modules_whole_and_leaves_the_wiring():
+    network = network_of(pool="unspecified")
+    breeder = Breeder(network, Draw(0, 0))
+    genome, mate = breeder.founder(), breeder.founder()
+    children = [breeder.cross(genome, mate) for _ in range(50)]
+    assert {model for child in children for model in child.models} == {*genome.models, *mate.models}
+    assert {(child.modules, child.links) for child in children} == {(genome.modules, genome.links)}
+
+
+def test_the_best_is_kept_and_a_restart_retires_it():
+    network, search = network_of(), ModnetSearch(patience=2)
+    state, fitness = search.start(network, 10, Draw(1, 0)), np.arange(10.0)
+    best = search.ask(network, state)[-1]
+    for generation in (1, 2, 3):
+        state = search.tell(network, state, fitness, Draw(1, generation))
+        genomes = search.ask(network, state)
+        assert len(genomes) == 10 and best in genomes
+        fitness = np.array([9.0 * (genome == best) for genome in genomes])
+    assert all("_g3_" in model.name for genome in state.genomes for model in genome.models)
+    assert search.parse(network, json.loads(json.dumps(search.dump(network, state))), "test") == state
