@@ -1,0 +1,1 @@
+"""Physical robots without ROS: safety rules, the Khepera's serial link, its emulator, calibration and C export."""
