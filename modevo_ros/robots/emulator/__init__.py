@@ -1,0 +1,1 @@
+"""A Khepera's serial protocol, served over the PyBullet arena: for rehearsing without hardware."""
