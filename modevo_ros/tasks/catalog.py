@@ -15,6 +15,8 @@ from modevo_ros.tasks.task import Task
 
 TASKS = {
     "khepera": "modevo_ros.tasks.khepera.task:Khepera",
+    "avoid": "modevo_ros.tasks.roaming.avoid:Avoid",
+    "discriminate": "modevo_ros.tasks.roaming.discriminate:Discriminate",
     "cartpole": "modevo_ros.tasks.cartpole.task:Cartpole",
     "blimp": "modevo_ros.tasks.blimp.task:Blimp",
     "double_pole": "modevo_ros.tasks.double_pole.task:DoublePole",

@@ -73,7 +73,7 @@ def chassis_shapes(place: Place, radius: float = body.RADIUS) -> list[Shape]:
     """A round robot, with an arrow for its heading."""
     x, y, heading = place
     size = (2 * radius, 2 * radius, body.HEIGHT)
-    tail = _on_robot(place, (-0.8 * radius, 0.0, body.HEIGHT + 0.001))
+    tail = on_robot(place, (-0.8 * radius, 0.0, body.HEIGHT + 0.001))
     return [
         Shape("cylinder", "robot", (x, y, body.HEIGHT / 2), turned(heading), size, color=CHASSIS),
         Shape("arrow", "robot", tail, turned(heading), (1.5 * radius, radius / 8, radius / 8), color=FLOOR),
@@ -114,11 +114,11 @@ def beam_shapes(place: Place, readings: Sequence[float]) -> list[Shape]:
     for seat, pointing, reading in zip(body.IR_PLACES, body.IR_POINTING, readings, strict=False):
         x, y = body.RADIUS * math.cos(seat), body.RADIUS * math.sin(seat)
         end = (x + BEAM_LENGTH * math.cos(pointing), y + BEAM_LENGTH * math.sin(pointing), body.IR_HEIGHT)
-        shapes.append(beam_shape([(_on_robot(place, (x, y, body.IR_HEIGHT)), _on_robot(place, end))], reading))
+        shapes.append(beam_shape([(on_robot(place, (x, y, body.IR_HEIGHT)), on_robot(place, end))], reading))
     return shapes
 
 
-def _on_robot(place: Place, point: Vector) -> Vector:
+def on_robot(place: Place, point: Vector) -> Vector:
     (x, y, heading), (ahead, left, up) = place, point
     along, across = math.cos(heading), math.sin(heading)
     return (x + ahead * along - left * across, y + ahead * across + left * along, up)
@@ -128,4 +128,4 @@ def _on_arm(place: Place, arm: float, point: Vector) -> Vector:
     """Where the part of the gripper is that lies at `point` in the robot's frame when the arm is down."""
     ahead, left, up = point[0], point[1], point[2] - body.ARM_PIVOT_HEIGHT
     cos, sin = math.cos(arm), math.sin(arm)
-    return _on_robot(place, (ahead * cos - up * sin, left, body.ARM_PIVOT_HEIGHT + ahead * sin + up * cos))
+    return on_robot(place, (ahead * cos - up * sin, left, body.ARM_PIVOT_HEIGHT + ahead * sin + up * cos))

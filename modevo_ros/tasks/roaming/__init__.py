@@ -1,0 +1,1 @@
+"""Two tasks for any wheeled robot that has a profile: `avoid` and `discriminate`."""
