@@ -11,10 +11,10 @@ from modevo_ros.analysis.replay_record import SHORTEST_FRAME, Frame, Recording
 
 # Pixels of a GIF. It is drawn FINE times as large and shrunk, which smooths the edges; a PNG is left large.
 FINE = 2
-WIDTH, MOST_VIEW, CAPTION, STRIP, LABEL, PAD = (FINE * size for size in (720, 460, 26, 22, 70, 14))
+WIDTH, MOST_VIEW, CAPTION, STRIP, PAD = (FINE * size for size in (720, 460, 26, 22, 14))
 TEXT_SIZE = 13 * FINE
 
-INK, FAINT, PAPER, TRAIL = "#30343b", "#f3f4f6", "white", (40, 112, 158, 110)
+INK, FAINT, PAPER, TRAIL = "#30343b", "#e8e8e8", "white", (40, 112, 158, 110)
 MODULES = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#555555")  # Okabe and Ito's
 REAL_TIME_UP_TO = 30.0  # seconds; a longer episode is sped up
 FAST_FRAME = 0.08
@@ -28,6 +28,10 @@ class Film:
         shapes = (shape for frame in recording.frames for shape in frame.shapes)
         self.camera = Camera(shapes, WIDTH, MOST_VIEW, top=CAPTION)
         self.font = ImageFont.load_default(TEXT_SIZE)
+        labels = max(self.font.getlength(port.name) for port in recording.task.outputs)
+        self.left = min(round(labels) + PAD + 3 * FINE, WIDTH // 2)  # of the strips
+        tallies = [frame.tally for frame in recording.frames]
+        self.counts = [name for name in recording.task.measures if all(tally[name] % 1 == 0 for tally in tallies)]
         self.duration = recording.frames[-1].time
         self.times = np.array([moment.time for moment in recording.moments])
         places = np.array([moment.position or (np.nan,) * 3 for moment in recording.moments])
@@ -66,9 +70,11 @@ class Film:
         pen = ImageDraw.Draw(picture, "RGBA")
         trail = self.trail[: np.searchsorted(self.trail_times, frame.time, "right")].ravel().tolist()
         self.camera.draw(pen, frame.shapes, lambda pen: pen.line(trail, TRAIL, FINE) if len(trail) > 2 else None)
-        picture.paste(self.strips.crop((0, 0, self._column(frame.time), self.strips.height)), (LABEL, self.strips_top))
+        picture.paste(
+            self.strips.crop((0, 0, self._column(frame.time), self.strips.height)), (self.left, self.strips_top)
+        )
         caption, room = f"{frame.time:.1f} s{pace}", WIDTH - 3 * PAD - self.font.getlength(self.title)
-        for name in self.recording.task.measures[::-1]:
+        for name in self.counts[::-1]:
             longer = f"{name} {frame.tally[name]:.4g}    {caption}"
             if frame.tally[name] and self.font.getlength(longer) < room:
                 caption = longer
@@ -76,7 +82,7 @@ class Film:
         return picture
 
     def _column(self, time: float) -> int:
-        return round((WIDTH - LABEL - PAD) * time / self.duration)
+        return round((WIDTH - self.left - PAD) * time / self.duration)
 
     def _strips(self) -> Image.Image:
         """Each output over time, as a bar from zero on a tint of the module that had the motor."""
@@ -104,9 +110,9 @@ class Film:
         pen.text((PAD, CAPTION), self.title, INK, self.font, "ld")
         for row, port in enumerate(self.recording.task.outputs):
             top = self.strips_top + row * STRIP
-            pen.text((LABEL - 3 * FINE, top), port.name, INK, self.font, "ra")
-            pen.rectangle((LABEL, top, WIDTH - PAD - 1, top + STRIP - 3 * FINE), FAINT)
-        left = LABEL
+            pen.text((self.left - 3 * FINE, top), port.name, INK, self.font, "ra")
+            pen.rectangle((self.left, top, WIDTH - PAD - 1, top + STRIP - 3 * FINE), FAINT)
+        left = self.left
         for module in modules:
             label = f"module {module}"
             pen.rectangle(
