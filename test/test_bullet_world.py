@@ -121,15 +121,18 @@ def test_a_then_b_then_a_is_identical_even_if_watched():
     task = replace(task_for_test(first), steps=300, plant=True)
     with bullet.open_world(task) as world:
 
-        def trace(controller):
-            return [(*seen, *action, world.body(), *world.scene()) for seen, action in world.play(controller, 5)]
+        def trace(controller, seed):
+            return [(*seen, *action, world.body(), *world.scene()) for seen, action in world.play(controller, seed)]
 
-        before = trace(first)
+        for seed in range(20):  # until an episode uses the gripper
+            before = trace(first, seed)
+            if world.state.picked:
+                break
         assert world.state.picked
-        assert trace(second) != before
+        assert trace(second, seed) != before
         watched = []
         world.watch = lambda seconds: watched.append((world.scene(), world.body()))
-        assert trace(first) == before
+        assert trace(first, seed) == before
         assert len(watched) > 20
 
 
