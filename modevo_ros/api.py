@@ -1,6 +1,7 @@
 """The Python interface: what `modevo evolve` and `modevo evaluate` do."""
 
 import os
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,7 +53,13 @@ def evolve(
         raise ModevoError("There is neither a config nor a task. Name a config, such as khepera, or add --task FILE.")
     resolved = load_config(config, merge(nested(overrides), settings) | chosen)
     folder = new_folder(config) if out is None else Path(out).expanduser()
-    with Run(resolved, folder, workers=workers) as run:
+    try:
+        run = Run(resolved, folder, workers=workers)
+    except ModevoError:
+        if out is None:  # made a moment ago, so it holds no work
+            shutil.rmtree(folder)
+        raise
+    with run:
         while not run.finished:
             run.step()
             if progress:

@@ -4,6 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from modevo_ros.cli._arguments import add_controller, add_overrides, add_task, add_workers, add_world
+from modevo_ros.errors import ModevoError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -13,13 +14,26 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_world(parser)
     parser.add_argument("--episodes", type=int, metavar="N", help="default: 500 native, 10 in PyBullet")
     add_workers(parser)
+    parser.add_argument(
+        "--sweep", metavar="key=A,B,…", help="test at each value of one setting, as in variation.reach=0,0.002,0.004"
+    )
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
 def run(arguments: Namespace) -> None:
     from modevo_ros.api import evaluate
-    from modevo_ros.runs.results import describe
+    from modevo_ros.files.reading import scalar
+    from modevo_ros.runs.results import describe, describe_sweep
 
     options = {name: getattr(arguments, name) for name in ("backend", "episodes", "seed", "workers", "task")}
-    result = evaluate(arguments.controller, arguments.overrides, **options)
-    print(json.dumps(result, indent=1) if arguments.json else describe(result))
+    if arguments.sweep is None:
+        result = evaluate(arguments.controller, arguments.overrides, **options)
+        print(json.dumps(result, indent=1) if arguments.json else describe(result))
+        return
+    key, equals, listed = arguments.sweep.partition("=")
+    if not equals:
+        raise ModevoError(f"--sweep is '{arguments.sweep}'. Write key=A,B,…, as in sensors.noise=0,0.1,0.2.")
+    values = [value.strip() for value in listed.strip("[]").split(",")]
+    results = [evaluate(arguments.controller, [*arguments.overrides, f"{key}={value}"], **options) for value in values]
+    points = [{"key": key, "value": scalar(value)} | result for value, result in zip(values, results, strict=True)]
+    print(json.dumps(points, indent=1) if arguments.json else describe_sweep(key, values, results))

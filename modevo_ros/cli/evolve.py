@@ -49,7 +49,7 @@ class _Progress:
 
 def run(arguments: Namespace) -> None:
     from modevo_ros.api import evolve
-    from modevo_ros.runs.results import describe
+    from modevo_ros.runs.results import describe_run
 
     progress, config, overrides = _Progress(), arguments.config, arguments.overrides
     if arguments.task and config and "=" in config and not Path(config).exists():
@@ -67,8 +67,4 @@ def run(arguments: Namespace) -> None:
         raise
     finally:
         progress.close()
-    summary = outcome.summary
-    print(f"{summary['generations']} generations, {summary['steps']:,} steps, {summary['seconds']:.1f} s of search")
-    for backend, result in summary["test"].items():
-        print(f"Champion on unseen {backend} episodes: {describe(result)}")
-    print(f"Run folder: {outcome.folder}")
+    print(describe_run(outcome.summary, outcome.folder))

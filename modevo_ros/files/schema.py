@@ -30,6 +30,10 @@ class SettingError(ModevoError):
         super().__init__(f"{key} {problem}")
         self.key, self.problem = key, problem
 
+    def within(self, section: str) -> "SettingError":
+        """The same error, seen from outside its section. An empty key means the whole section."""
+        return SettingError(f"{section}.{self.key}".rstrip("."), self.problem)
+
 
 class Choice:
     """A section whose keys depend on one of them, the `tag`. `options` maps its values to `module:Class`."""

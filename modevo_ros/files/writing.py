@@ -47,7 +47,7 @@ class _Dumper(yaml.SafeDumper):
     """Quotes every text that `scalar` would read as something else, such as `1e3`."""
 
     def represent_text(self, text: str) -> yaml.Node:
-        style = None if isinstance(scalar(text), str) else '"'
+        style = None if isinstance(scalar(text), str) and text.isprintable() else '"'
         return self.represent_scalar("tag:yaml.org,2002:str", str(text), style)
 
 

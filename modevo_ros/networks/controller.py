@@ -96,7 +96,7 @@ class Controller:
         try:
             network = content.network.build(content.inputs, content.outputs)
         except SettingError as error:
-            raise ModevoError(f"{source}: network.{error}") from None
+            raise ModevoError(f"{source}: {error.within('network')}") from None
         genome = network.parse(content.genome, source)
         return cls(network, genome, period=content.period, task=content.task, origin=content.origin, source=source)
 

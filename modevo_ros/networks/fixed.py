@@ -35,7 +35,7 @@ class Wiring:
     def new_genes(self, count: int) -> list[int]:
         self.genes += count
         if self.genes > MAX_WEIGHTS:
-            raise SettingError("architecture", f"needs over {MAX_WEIGHTS:,} weights. Make the network smaller.")
+            raise SettingError("", f"needs over {MAX_WEIGHTS:,} weights. Make the network smaller.")
         return list(range(self.genes - count, self.genes))
 
     def constant(self, value: float) -> int:

@@ -39,7 +39,7 @@ class Config:
     shared_episodes: bool = setting(True, "The genomes of a generation all meet the same episodes.")
     evaluator: Literal["native", "graph"] = setting("native", "`graph` sends every episode through the nodes.")
     target: float | None = setting(None, "Stop as soon as a generation's best fitness reaches this.")
-    start: Path | None = setting(None, "A controller file or run folder whose champion founds generation 0.")
+    ancestor: Path | None = setting(None, "A controller file, run folder or shipped champion to start from.")
     stages: tuple[dict[str, Any], ...] = setting((), "Settings that change, each set `from` a generation on.")
     selection: Selection = field(default_factory=Selection)
     test_episodes: int = setting(500, "Unseen native episodes for the champion's result.", low=1, high=MAX_EPISODES)
@@ -51,7 +51,7 @@ class Config:
         try:
             genes = getattr(self.built_network, "genes", 1)
         except SettingError as error:
-            raise SettingError(f"network.{error.key}", error.problem) from None
+            raise error.within("network") from None
         for what, each, limit in (
             ("episodes", self.episodes, MAX_EPISODES_A_GENERATION),
             ("genes", genes, MAX_GENES_A_GENERATION),
@@ -131,6 +131,8 @@ def _tag(data: dict[str, Any], section: str, tag: str) -> str:
 
 def parse_config(data: dict[str, Any], source: str) -> Config:
     own, task_keys = fields_of(Config), fields_of(task_class(data, source))
+    if taken := sorted(own.keys() & task_keys.keys()):
+        raise ModevoError(f"The task {data['task']} has a setting '{taken[0]}', which is a run's key. Rename it.")
     for key in data:
         if key not in own and key not in task_keys:
             raise locate(data, key, source).error(f"is not a known key. {suggest(key, [*own, *task_keys])}")

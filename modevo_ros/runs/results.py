@@ -1,6 +1,7 @@
 """What a set of test episodes says of a controller."""
 
 import math
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -56,13 +57,35 @@ def describe(result: Result) -> str:
         f"(95% interval {low:.1%} to {high:.1%}); mean fitness "
         + ("undefined" if fitness is None else f"{fitness:.4f}" + (f" ± {error:.4f} (s.e.)" if error else ""))
     ]
-    if failures := [f"{kind} {count}" for kind, count in result["failures"].items() if count]:
-        lines.append("  failures: " + ", ".join(failures))
+    if failures := _failures(result):
+        lines.append(f"  failures: {failures}")
     if "baselines" in result:
         lines += _side_by_side({"controller": result} | result["baselines"])
     elif figures := [f"{name} {value:.4g}" for name, value in result["figures"].items() if value is not None]:
         lines.append("  means: " + ", ".join(figures))
     return "\n".join(lines)
+
+
+def describe_run(summary: dict[str, Any], folder: Path) -> str:
+    """What a finished run did and found."""
+    lines = [f"{summary['generations']} generations, {summary['steps']:,} steps, {summary['seconds']:.1f} s of search"]
+    lines += [f"Champion on unseen {world} episodes: {describe(result)}" for world, result in summary["test"].items()]
+    return "\n".join([*lines, f"Run folder: {folder}"])
+
+
+def describe_sweep(key: str, values: list[str], results: list[Result]) -> str:
+    """A line for each value of `key`."""
+    width = max(map(len, [key, *values]))
+    lines = [f"{key:>{width}}  success    95% interval  mean fitness  failures"]
+    for value, result in zip(values, results, strict=True):
+        interval = "{:.1%} to {:.1%}".format(*result["success_interval"])
+        scores = f"{result['success_rate']:7.1%} {interval:>15} {_cell(result['mean_fitness'], 6):>13}"
+        lines.append(f"{value:>{width}}  {scores}  {_failures(result)}".rstrip())
+    return "\n".join(lines)
+
+
+def _failures(result: Result) -> str:
+    return ", ".join(f"{kind} {count}" for kind, count in result["failures"].items() if count)
 
 
 def _side_by_side(results: dict[str, Result]) -> list[str]:

@@ -32,10 +32,10 @@ def check_same_run(folder: Path, config: Config, generations_done: int, files: d
 
 
 def load_ancestor(config: Config) -> Genome | None:
-    """The genome of the controller that `start` names."""
-    if config.start is None:
+    """The genome of the controller that `ancestor` names."""
+    if (path := config.ancestor) is None:
         return None
-    ancestor = load_controller(config.start)
+    ancestor = load_controller(path if path.exists() or path.suffix else path.name)  # a shipped champion's name
     check_fit(ancestor, config.task)
     if difference := first_difference(plain(ancestor.network.architecture), plain(config.network), "network"):
         key, was, now = difference
