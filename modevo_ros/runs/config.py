@@ -138,7 +138,8 @@ def parse_config(data: dict[str, Any], source: str) -> Config:
             raise locate(data, key, source).error(f"is not a known key. {suggest(key, [*own, *task_keys])}")
     values = {key: value for key, value in data.items() if key in own}
     values["task"] = parse_task({key: value for key, value in data.items() if key == "task" or key not in own}, source)
-    values.setdefault("network", {"architecture": "mlp"})
+    if isinstance(values.get("network"), dict | None):
+        values["network"] = {"architecture": "mlp"} | (values.get("network") or {})
     architecture = _tag(values, "network", "architecture")
     if architecture in Architecture.options and isinstance(values.get("search"), dict | None):
         values["search"] = {"algorithm": Architecture.option(architecture).algorithms[0]} | (values.get("search") or {})

@@ -18,7 +18,7 @@ WORLDS = {"native": "native", "pybullet": "PyBullet"}
 MEASURES = {
     "best": "best fitness on training episodes",
     "mean": "mean fitness on training episodes",
-    "best_success": "training episodes in which the best genome succeeds",
+    "best_success": "best genome's success rate in training",
 }
 _TESTS: dict[Callable[..., Any], tuple[str, str, str]] = {  # each one's name, statistic and effect
     statistics.mann_whitney: ("Mann-Whitney", "U", "Cliff's delta"),

@@ -27,7 +27,7 @@ _METHOD = (
     f"{RESAMPLES:,} resamples, which are too narrow under about 10 runs. Tests are two-sided and SciPy's; Holm's "
     "correction covers the pairs of one table, not the whole report. Cliff's delta runs from −1 to 1, and is positive "
     f"when the first condition is higher. With over {ALL_PAIRS_UP_TO} conditions, each is set against the first alone. "
-    "Training, selection and test episodes are disjoint."
+    "Training, selection and test episodes are disjoint. A fitness that is not finite is left out of its table."
 )
 
 

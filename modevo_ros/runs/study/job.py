@@ -94,12 +94,13 @@ def _with_texts(data: Any, change: Callable[[str], str]) -> Any:
 
 
 def named_files(config: dict[str, Any]) -> dict[str, bytes]:
-    """The content of each file that a resolved config names."""
+    """The content of each file that a resolved config names. A run folder stands for its champion."""
     found = {}
 
     def note(text: str) -> str:
-        if Path(text).is_absolute() and Path(text).is_file():
-            found[text] = read_bytes(Path(text))
+        path = Path(text)
+        if path.is_absolute() and (file := path / files.CHAMPION if path.is_dir() else path).is_file():
+            found[text] = read_bytes(file)
         return text
 
     _with_texts(config, note)

@@ -14,6 +14,7 @@ from modevo_ros.files.reading import Key, read_yaml
 from modevo_ros.files.schema import SettingError, fields_of, locate, parse, setting
 from modevo_ros.runs.config import Config, lay_over, parse_config, read_config, shipped
 from modevo_ros.runs.examine import open_world
+from modevo_ros.runs.starting import load_ancestor
 from modevo_ros.tasks.catalog import task_class, task_names
 from modevo_ros.tasks.seeds import MAX_SEED
 
@@ -154,6 +155,7 @@ def _checked(data: dict[str, Any], design: Design, source: str) -> Config:
         raise locate(data, "evaluator", source).error("is graph, but a study runs without the nodes. Use native.")
     if config.seed + design.seeds - 1 > MAX_SEED:
         raise locate(data, "seed", source).error(f"plus seeds is over {MAX_SEED}. Lower it.")
+    load_ancestor(config)
     if design.tests.pybullet:
         open_world(config.task.for_test(), "pybullet").close()  # a task with no such world fails now
     return config

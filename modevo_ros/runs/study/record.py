@@ -12,7 +12,9 @@ from modevo_ros.files.overrides import first_difference
 from modevo_ros.files.reading import check_format, parse_json, read_bytes
 from modevo_ros.files.schema import SettingError, parse, plain, setting
 from modevo_ros.files.writing import json_text, stored, write_file
+from modevo_ros.runs.config import Config, parse_config
 from modevo_ros.runs.folder import read_summary
+from modevo_ros.runs.study.job import named_files
 from modevo_ros.runs.study.plan import MAX_RUNS, ReportSettings, Study, Tests
 from modevo_ros.tasks.catalog import fingerprint
 
@@ -24,7 +26,7 @@ class Condition:
     name: str
     config: dict[str, Any]  # resolved, with the first seed
     seeds: int = setting(1, "How many runs.", low=1, high=MAX_RUNS)
-    files: dict[str, str] = field(default_factory=dict)  # the task's fingerprint
+    files: dict[str, str] = field(default_factory=dict)  # the SHA-256 of a user's task and of each named file
 
     def __post_init__(self) -> None:
         if not all(isinstance(self.config.get(key), int) for key in ("seed", "generations")):
@@ -67,7 +69,7 @@ class Record:
     @classmethod
     def of(cls, study: Study) -> "Record":
         conditions = tuple(
-            Condition(name, config.to_plain(), study.design.seeds, fingerprint(config.task))
+            Condition(name, config.to_plain(), study.design.seeds, _digests(config))
             for name, config in study.conditions.items()
         )
         return cls(study.name, conditions, study.design.tests, study.design.report)
@@ -82,6 +84,11 @@ class Record:
 
     def is_tested(self, summary: dict[str, Any]) -> bool:
         return summary["test"].get("pybullet", {}).get("episodes", 0) >= self.tests.pybullet
+
+
+def _digests(config: Config) -> dict[str, str]:
+    named = named_files(config.to_plain()).items()
+    return fingerprint(config.task) | {path: hashlib.sha256(content).hexdigest() for path, content in named}
 
 
 def read_record(folder: Path) -> Record:
@@ -108,7 +115,10 @@ def extend_record(folder: Path, asked: Record) -> None:
 def _check_same(old: Condition, new: Condition, folder: Path) -> None:
     fix = "A study is never overwritten: choose another folder, or another name for the condition."
     longer = {"generations": max(old.config["generations"], new.config["generations"])}
-    if difference := first_difference(old.config | longer, new.config):
+    held = old.config
+    if held != new.config and held.get("task") == new.config["task"] and old.files == new.files:
+        held = parse_config(held, str(folder / RECORD)).to_plain()  # keys newer than the study get their defaults
+    if difference := first_difference(held | longer, new.config):
         key, was, now = difference
         raise ModevoError(f"{folder}: holds the condition '{old.name}' with {key}={was}, not {now}. {fix}")
     if difference := first_difference(old.files, new.files):

@@ -23,7 +23,7 @@ MARGIN_ROWS = 1024  # on each side of what a stage may touch
 FILLERS = (np.float32(0.123456), np.float32(-7654.321))
 
 _HINTS = {
-    r"Mask\b.*\bbool|\bbool\b.*Mask|Cannot unify Mask": "Use where(mask, a, b) for `if`, and & | ~ for and, or, not.",
+    r"(truth|bool|not_)\b.*\((Mask|Lanes)\)": "Use where(mask, a, b) for `if`, and & | ~ for and, or, not.",
     r"Unknown attribute|Cannot resolve setattr": "Declare it as a field of the state, or as a numeric setting.",
     r"Untyped global name": "Put @inline on a function that a stage calls.",
     r"Lanes": "On Lanes, use + - * / and the functions of modevo_ros.kit, not those of math or numpy.",
