@@ -7,7 +7,7 @@ from setuptools import find_packages, setup
 
 NAME = "modevo_ros"
 MANIFEST = ElementTree.parse("package.xml")
-CLUSTER = ["distributed>=2024.1"]
+CLUSTER = ["dask[distributed]>=2024.1"]
 
 
 def files_in(folder: Path) -> list[str]:
@@ -40,7 +40,7 @@ setup(
         *shared("config", "launch", "urdf"),
     ],
     install_requires=[
-        "cmaes>=0.10",
+        "cmaes>=0.13,<0.14",  # search/cmaes.py saves its private state
         "filelock>=3.13",
         "jinja2>=3.1",
         "joblib>=1.3",

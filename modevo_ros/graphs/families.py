@@ -15,6 +15,8 @@ class Family(NamedTuple):
 
 FAMILIES = {
     "khepera": Family("khepera_arena", ("khepera", "avoid", "discriminate"), 3.0),
+    "cartpole": Family("cartpole", ("cartpole", "double_pole"), 1.0),
+    "blimp": Family("blimp", ("blimp",), 5.0),
 }
 LAUNCHES = tuple(f"{job}_{family}" for family in FAMILIES for job in ("evolve", "run"))
 

@@ -97,7 +97,8 @@ def _managing(launch: str, values: dict[str, str]) -> dict[str, Value]:
 
 def _evolving(launch: str, values: dict[str, str]) -> list[Process]:
     keys = [f"{key}={values[key]}" for key in ("seed", "generations", "population", "evaluator") if values[key]]
-    parameters = _managing(launch, values) | {
+    parameters: dict[str, Value] = {
+        **_managing(launch, values),
         "config": values["config"],
         "out": values["out"],
         "overrides": f"{values['overrides']} {shlex.join(keys)}".strip(),
@@ -110,7 +111,11 @@ def _evolving(launch: str, values: dict[str, str]) -> list[Process]:
 
 
 def _running(launch: str, values: dict[str, str]) -> list[Process]:
-    parameters = _managing(launch, values) | {"overrides": values["overrides"], "seed": whole_number(values, "seed")}
+    parameters: dict[str, Value] = {
+        **_managing(launch, values),
+        "overrides": values["overrides"],
+        "seed": whole_number(values, "seed"),
+    }
     return [
         Process("neural_controller", "neural_controller", {"controller": values["controller"]}),
         Process("examiner", "examiner", parameters, Role.LEADS),

@@ -22,7 +22,7 @@ from modevo_ros.runs.config import load_config
 from modevo_ros.runs.examine import unseen_seeds
 from modevo_ros.runs.folder import new_folder
 from modevo_ros.runs.history import Generation
-from modevo_ros.runs.results import describe, stack
+from modevo_ros.runs.results import describe_run, stack
 from modevo_ros.runs.run import Run
 from modevo_ros.tasks.rollout import count_workers
 from modevo_ros.tasks.seeds import Purpose, Seeds, episode_seeds
@@ -84,14 +84,10 @@ class EvolutionManager(Manager):
         save_fitness_plot(run.folder)
         if self._test_seeds is not None:
             self.episodes.load(champion)
-            if result := self.examine(self._config.task.for_test(), self._test_seeds, speed=0.0):
+            if result := self.examine(champion, self._config.task.for_test(), self._test_seeds, speed=0.0):
                 world = self.episodes.description().world
                 run.record_test("graph" if world == "native" else world, result)
-        summary = run.summary
-        print(f"{summary['generations']} generations, {summary['steps']:,} steps, {summary['seconds']:.1f} s of search")
-        for backend, result in summary["test"].items():
-            print(f"Champion on unseen {backend} episodes: {describe(result)}")
-        print(f"Run folder: {run.folder}", flush=True)
+        print(describe_run(run.summary, run.folder), flush=True)
 
     def _evaluate(self, task: Task, network: Network, genomes: Genomes, seeds: Seeds) -> Tally:
         """The `Evaluator` that sends every episode through the controller node and the world."""

@@ -18,6 +18,6 @@ class Examiner(Manager):
         world = self.episodes.description()
         pace = f" at {self.speed:g}× real time (speed:=0 for no limit)" if self.speed and world.lock_step else ""
         self.get_logger().info(f"Running {controller.source} in {world.node}{pace}.")
-        result = self.examine(task, self._seeds, self.speed)
+        result = self.examine(controller, task, self._seeds, self.speed)
         outcome = describe(result) if result else "stopped before the end of the first."
         print(f"Controller on unseen {self.episodes.description().world} episodes: {outcome}", flush=True)

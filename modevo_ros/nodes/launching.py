@@ -8,9 +8,9 @@ from typing import Any
 
 from launch.actions import DeclareLaunchArgument, EmitEvent, LogInfo, OpaqueFunction
 from launch.events import Shutdown
+from launch.launch_description import LaunchDescription
 from launch_ros.actions import Node
 
-from launch import LaunchDescription
 from modevo_ros.errors import ModevoError
 from modevo_ros.graphs.arguments import arguments_of, parse_words
 from modevo_ros.graphs.graph import Graph, Process, Role, build_graph

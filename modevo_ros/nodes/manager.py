@@ -11,6 +11,7 @@ from std_srvs.srv import Trigger
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.overrides import nested
 from modevo_ros.graphs.arguments import checked_speed
+from modevo_ros.networks.controller import Controller
 from modevo_ros.nodes import contract
 from modevo_ros.nodes.base import ModevoNode
 from modevo_ros.nodes.episodes import POLL, Episodes, Interrupted
@@ -68,23 +69,35 @@ class Manager(ModevoNode):
         if self.ending.is_set():
             raise Interrupted
 
-    def examine(self, task: Task, seeds: Seeds, speed: float) -> Result | None:
-        """The loaded controller's result; after a stop, over the episodes that were finished, if any."""
+    def examine(self, controller: Controller, task: Task, seeds: Seeds, speed: float) -> Result | None:
+        """The result of `controller`, which is loaded; after a stop, over the episodes that were finished, if any."""
         self.enter("examining")
         self.episodes.cancelled = lambda: self.stop_asked
+        episodes = seeds[: 1 if task.deterministic else None].tolist()
         tallies: list[Tally] = []
+        beside: Result = {}
         try:
-            for number, seed in enumerate(seeds.tolist(), 1):
+            for number, seed in enumerate(episodes, 1):
                 self.hold()
-                self.caption(episode=f"{number}/{len(seeds)}")
+                self.caption(episode=f"{number}/{len(episodes)}")
                 tallies.append(self.episodes.play(task, seed, speed))
-                self.get_logger().info(f"Episode {number} of {len(seeds)}: {_verdict(task, tallies[-1])}")
+                self.get_logger().info(f"Episode {number} of {len(episodes)}: {_verdict(task, tallies[-1])}")
+            if self.episodes.description().lock_step and (baselines := task.baselines()):  # never on a robot
+                beside["baselines"] = {
+                    name: self._try(name, other, task, episodes) for name, other in baselines.items()
+                }
+                self.episodes.load(controller)
         except Interrupted:
             if self.ending.is_set():
                 raise
             self.episodes.halt()
         self.episodes.cancelled = lambda: False
-        return summarise(task, stack(tallies)) if tallies else None
+        return summarise(task, stack(tallies)) | beside if tallies else None
+
+    def _try(self, name: str, baseline: Controller, task: Task, seeds: list[int]) -> Result:
+        self.episodes.load(baseline)
+        self.caption(baseline=name)
+        return summarise(task, stack([self.episodes.play(task, seed) for seed in seeds]))
 
     def spin(self, poll: float) -> None:
         self._thread.start()

@@ -1,0 +1,53 @@
+"""The package as pip and colcon install it."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+import modevo_ros
+
+ROOT = Path(__file__).parents[1]
+SHARED = ("config", "launch", "urdf")
+
+
+def files_under(root, *folders):
+    paths = (path for folder in folders for path in (root / folder).rglob("*"))
+    return {path.relative_to(root) for path in paths if path.is_file() and "__pycache__" not in path.parts}
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """An install of a copy, by the command that colcon uses."""
+    pytest.importorskip("setuptools")
+    source, prefix = tmp_path_factory.mktemp("source"), tmp_path_factory.mktemp("a prefix")
+    for folder in ("modevo_ros", "resource", "scripts", *SHARED):
+        shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    for file in ("setup.py", "package.xml", "MANIFEST.in", "pyproject.toml"):
+        shutil.copy(ROOT / file, source)
+    options = ("--prefix", prefix, "--install-lib", prefix / "lib/python3/site-packages", "--install-data", prefix)
+    command = ("setup.py", "install", *options, "--no-compile", "--single-version-externally-managed", "--record=list")
+    subprocess.run([sys.executable, *command], cwd=source, check=True, capture_output=True)
+    return prefix
+
+
+def test_the_manifest_has_the_packages_version():
+    assert ElementTree.parse(ROOT / "package.xml").findtext("version") == modevo_ros.__version__
+
+
+def test_an_install_has_every_file_where_ros_and_the_package_look(prefix):
+    site = prefix / "lib/python3/site-packages"
+    assert files_under(site, "modevo_ros") == files_under(ROOT, "modevo_ros")
+    assert files_under(prefix / "share/modevo_ros", *SHARED) == files_under(ROOT, *SHARED)
+    assert (prefix / "share/ament_index/resource_index/packages/modevo_ros").exists()
+    for script in (ROOT / "scripts").iterdir():
+        assert os.access(prefix / "lib/modevo_ros" / script.name, os.X_OK)
+        assert (site / "modevo_ros/nodes" / f"{script.name}.py").exists()
+    # With -S there are no libraries, as for the system's Python that runs `ros2 launch`.
+    code = "from modevo_ros.graphs.graph import resource; print(resource())"
+    found = subprocess.check_output([sys.executable, "-S", "-c", code], cwd=site, text=True)
+    assert Path(found.strip()) == prefix / "share/modevo_ros"
