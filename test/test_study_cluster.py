@@ -55,7 +55,7 @@ def test_the_files_that_a_config_names_travel_with_it(tmp_path):
     (home / "wall.sample").write_text("\n".join(["6 4 2 5 10", *blocks, "END\n"]))
     settings = [*SHORT, "generations=2", f"sensors.wall_table={home}/wall.sample"]
     assert work_here(Job(load_config("khepera_nolfi", settings).to_plain(), None, 0), home / "ancestor").finished
-    job = Job(load_config("khepera_nolfi", [*settings, f"start={home}/ancestor"]).to_plain(), None, 1)
+    job = Job(load_config("khepera_nolfi", [*settings, f"ancestor={home}/ancestor"]).to_plain(), None, 1)
     assert work_here(job, tmp_path / "near").finished
 
     parcel = Parcel(job, named_files(job.config), {})
