@@ -18,8 +18,9 @@ Doubles = NDArray[np.float64]
 
 MIN_POPULATION = 5  # the update needs two parents, and a kept genome takes a place
 MAX_UPDATE_SIZE = 50_000_000  # population × genes²: the library's update holds two such arrays
-# The widest standard deviation of a gene, in weight limits. Below, float32 genomes are alike; above, they are noise.
-USEFUL_SPREAD = (1e-6, 10.0)
+# A gene's standard deviation, in weight limits. Below the least, float32 genomes are alike. Above the most, samples
+# straddle the mirror images of an optimum, and the search no longer converges.
+LEAST_SPREAD, MOST_SPREAD = 1e-6, 0.5
 
 
 class Distribution(NamedTuple):
@@ -48,7 +49,7 @@ class State(NamedTuple):
 class CmaEs(Algorithm):
     """After a restart, the best genome so far keeps a place in each generation, so that it can still be champion."""
 
-    sigma: float = setting(0.2, "First standard deviation of a gene, over the weight limit.", low=1e-5, high=2)
+    sigma: float = setting(0.2, "First standard deviation of a gene, over the weight limit.", low=1e-5, high=MOST_SPREAD)
     patience: int = setting(0, "Restart after this many generations with no new best; 0: on collapse only.", low=0)
     diagonal: bool = setting(False, "Learn no correlations (sep-CMA-ES), which is far cheaper with many genes.")
 
@@ -81,7 +82,7 @@ class CmaEs(Algorithm):
 
     def tell(self, network: FixedNetwork, state: State, fitness: Fitness, draw: Draw) -> State:
         own = fitness[len(state.kept) :]
-        distribution = self._update(state.distribution, state.samples[ranking(own)])
+        distribution = _narrowed(self._update(state.distribution, state.samples[ranking(own)]))
         best = float(own.max())
         improved = math.isfinite(best) and (state.record is None or best > state.record)
         record, stale = (best, 0) if improved else (state.record, state.stale + 1)
@@ -111,8 +112,14 @@ class CmaEs(Algorithm):
 
 def _is_usable(distribution: Distribution) -> bool:
     variances = distribution.C if distribution.C.ndim == 1 else np.linalg.eigvalsh(distribution.C)
-    low, high = USEFUL_SPREAD
-    return variances.min() > 1e-13 * variances.max() and low < distribution.sigma * math.sqrt(variances.max()) < high
+    return variances.min() > 1e-13 * variances.max() and distribution.sigma**2 * variances.max() > LEAST_SPREAD**2
+
+
+def _narrowed(distribution: Distribution) -> Distribution:
+    """With no gene spread wider than `MOST_SPREAD`, and the same correlations."""
+    covariance, most = distribution.C, (MOST_SPREAD / distribution.sigma) ** 2
+    scale = np.sqrt(most / np.maximum(covariance if covariance.ndim == 1 else covariance.diagonal(), most))
+    return distribution._replace(C=covariance * (scale**2 if covariance.ndim == 1 else np.outer(scale, scale)))
 
 
 def _sample(distribution: Distribution, count: int, draw: Draw) -> Doubles:
