@@ -41,7 +41,7 @@ class CartpoleWorld(BulletWorld):
         client.setJointMotorControl2(self.model.id, self._joints[0], pybullet.TORQUE_CONTROL, force=force)
         client.advance(TICKS)
         cart, pole = client.getJointStates(self.model.id, self._joints)
-        state.position, state.speed, state.angle, state.spin = *cart[:2], *pole[:2]
+        (state.position, state.speed), (state.angle, state.spin) = cart[:2], pole[:2]
 
     def step(self, action: ArrayLike) -> Values:
         """The bodies follow the referee's disturbances."""

@@ -47,7 +47,7 @@ def within(deviation: Lanes, bound: float) -> Mask:
 
 
 def measures_of(freedoms: tuple[Freedom, ...]) -> tuple[str, ...]:
-    return tuple(freedom.name + suffix for freedom in freedoms for suffix in ("", "_squares"))
+    return tuple(freedom.name + suffix for suffix in ("_squares", "") for freedom in freedoms)
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ def _turn(q: Quaternion, spin: Triple) -> None:
 
 
 @inline
-def spin_up(s: State, action: Rows) -> None:
+def _spin_up(s: State, action: Rows) -> None:
     """Each motor follows its command with a first-order lag."""
     for motor in range(MOTOR_COUNT):
         wanted = s.strengths[motor] * clip(action[motor], -_LIMITS[motor], _LIMITS[motor])
@@ -118,8 +118,9 @@ def _accelerations(mass: Lanes, airspeed: Triple, spin: Triple, force: Triple, m
 
 
 @inline
-def fly(s: State) -> None:
+def fly(s: State, action: Rows) -> None:
     """One semi-implicit Euler step."""
+    _spin_up(s, action)
     forward, left, up = axes(s.attitude)
     through_air = (s.velocity.x - s.wind_x, s.velocity.y - s.wind_y, s.velocity.z)
     airspeed = (_dot(forward, through_air), _dot(left, through_air), _dot(up, through_air))

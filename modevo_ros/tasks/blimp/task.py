@@ -104,8 +104,7 @@ class Blimp(Regulation):
 
     @stage
     def act(self, s: State, action: Rows) -> None:
-        flight.spin_up(s, action)
-        flight.fly(s)
+        flight.fly(s, action)
 
     @stage
     def referee(self, s: State) -> None:

@@ -77,7 +77,7 @@ class Cartpole(Regulation):
         Freedom("position", "m", POSITION_BOUND, span=POSITION_BOUND),
         Freedom("angle", "rad", ANGLE_BOUND, span=ANGLE_BOUND),
     )
-    measures: ClassVar[tuple[str, ...]] = (*measures_of(freedoms), "last_swing")
+    measures: ClassVar[tuple[str, ...]] = ("last_swing", *measures_of(freedoms))
 
     start: Start = field(default_factory=Start)
     disturbance: Disturbance = field(default_factory=Disturbance)
