@@ -64,8 +64,9 @@ def test_the_example_learns_and_reaches_every_command(tmp_path, capsys):
     assert summary["files"]["task"] == hashlib.sha256(EXAMPLE.read_bytes()).hexdigest()
 
     catalog._OWN.clear()
-    controller = modevo_ros.load_controller(run)  # what export and the controller node need
+    controller = modevo_ros.load_controller(run)  # all that the controller node needs
     assert controller.step([0.3, 0.0])[0] < 0 < controller.step([-0.3, 0.0])[0]
+    assert main(["export", run, "--out", str(tmp_path / "c")]) == 0
     assert main(["evaluate", run]) == 2
     assert "--task FILE" in capsys.readouterr().err
 

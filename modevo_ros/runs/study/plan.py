@@ -88,7 +88,9 @@ def load_study(name: str | os.PathLike[str], overrides: Overrides = ()) -> Study
         point = dict(zip(axes, values, strict=True))
         title = ", ".join(filter(None, [label, *(f"{key}={value}" for key, value in point.items())])) or Path(name).stem
         if title in conditions:
-            raise ModevoError(f"{source}: has the condition '{title}' twice. Remove the repeated value.")
+            raise ModevoError(
+                f"{source}: has the condition '{title}' twice. Repeat no value in a grid, and write 0.5, not 0,5."
+            )
         unforced[title] = _layered([data, own, nested(point)], start)
         try:
             conditions[title] = _checked(lay_over(unforced[title], forced), design, source)
