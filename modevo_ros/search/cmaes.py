@@ -49,7 +49,7 @@ class State(NamedTuple):
 class CmaEs(Algorithm):
     """After a restart, the best genome so far keeps a place in each generation, so that it can still be champion."""
 
-    sigma: float = setting(0.2, "First standard deviation of a gene, over the weight limit.", low=1e-5, high=MOST_SPREAD)
+    sigma: float = setting(0.2, "First spread of a gene (s.d.), over the weight limit.", low=1e-5, high=MOST_SPREAD)
     patience: int = setting(0, "Restart after this many generations with no new best; 0: on collapse only.", low=0)
     diagonal: bool = setting(False, "Learn no correlations (sep-CMA-ES), which is far cheaper with many genes.")
 
