@@ -81,6 +81,11 @@ class Run:
         return self.latest.generation + 1 if self.latest else 0
 
     @property
+    def kernel_seconds(self) -> float:
+        """The part of `seconds`, the search's time, that went to native episodes."""
+        return self._native.kernel_seconds
+
+    @property
     def finished(self) -> bool:
         return self.generation >= self.config.generations or self._reached_target
 
@@ -159,7 +164,7 @@ class Run:
         content = {
             "latest": list(self.latest),
             "seconds": self.seconds,
-            "kernel_seconds": self._native.kernel_seconds,
+            "kernel_seconds": self.kernel_seconds,
             "files": self._files,
             "logs": {log.path.name: log.length for log in (self._history, self._census)},
             "candidates": list(map(self.network.dump, self._candidates(self._stage.selection.candidates))),
@@ -167,10 +172,8 @@ class Run:
         }
         files.write_checkpoint(self.folder, content)
         now = time.monotonic()
-        self._saved, self._next_checkpoint = (
-            self.generation,
-            now + max(CHECKPOINT_SECONDS, (now - started) / CHECKPOINT_SHARE),
-        )
+        self._saved = self.generation
+        self._next_checkpoint = now + max(CHECKPOINT_SECONDS, (now - started) / CHECKPOINT_SHARE)
 
     def finish(self) -> Controller:
         """Choose the champion of the generations so far, test it natively, and write both to the folder."""
@@ -178,7 +181,7 @@ class Run:
         summary, path = files.read_summary(self.folder), self.folder / files.CHAMPION
         if summary and summary["generations"] == self.generation and path.exists():
             return load_controller(path)
-        kernel_seconds, config = self._native.kernel_seconds, self._stage
+        kernel_seconds, config = self.kernel_seconds, self._stage
         champion = self._choose_champion()
         test = examine(
             champion, config.task.for_test(), "native", config.test_episodes, config.seed, self._native.workers
