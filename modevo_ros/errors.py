@@ -10,6 +10,6 @@ class ModevoError(Exception):
 
 def suggest(name: object, valid: Iterable[str]) -> str:
     """The end of a message about an unknown name: the nearest valid one, or all of them."""
-    names = list(valid)
-    nearest = get_close_matches(str(name), names, n=1)
-    return f"Did you mean '{nearest[0]}'?" if nearest else f"Use one of: {', '.join(names)}."
+    names = {option.lower(): option for option in valid}
+    nearest = get_close_matches(str(name).lower(), names, n=1)
+    return f"Did you mean '{names[nearest[0]]}'?" if nearest else f"Use one of: {', '.join(names.values())}."

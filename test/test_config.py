@@ -66,6 +66,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(content, tmp_path):
         ("network: {modules: 100, memory: 100}", "needs over 20,000 weights"),
         ("network: hidden", "expected a section"),
         ("arena:\n\tcylinders: 3", "line 3: not valid YAML"),
+        ("seed:\N{NO-BREAK SPACE}3\nsteps: 5", "no-break space"),
         ("arena: {cylinders: 50}", "line 2: arena.cylinders is 50, but this arena has room for 11"),
         ("score: {relased: 2}", "Did you mean 'released'?"),
         ("sensors: {wall_table: none.sample}", "none.sample: cannot be read"),

@@ -106,15 +106,20 @@ def parse_yaml(text: bytes | str, source: str, folder: Path | None = None) -> An
     try:
         root = yaml.compose(text, _Loader)
     except yaml.MarkedYAMLError as error:
-        fix = (
-            "Indent with spaces, not tabs."
-            if "\\t" in str(error.problem)
-            else "Check indentation, colons and brackets."
-        )
-        raise ModevoError(f"{place(error.problem_mark)}: not valid YAML ({error.problem}). {fix}") from None
+        raise ModevoError(
+            f"{place(error.problem_mark)}: not valid YAML ({error.problem}). {_fix(error, text)}"
+        ) from None
     except yaml.reader.ReaderError as error:
         raise ModevoError(f"{source}: not UTF-8 text at byte {error.position}. Save it as UTF-8.") from None
     return root and convert(root, 0)
+
+
+def _fix(error: yaml.MarkedYAMLError, text: bytes | str) -> str:
+    if "\\t" in str(error.problem):
+        return "Indent with spaces, not tabs."
+    if "\N{NO-BREAK SPACE}".encode() in (text if isinstance(text, bytes) else text.encode(errors="replace")):
+        return "The text has a no-break space, as copying from a page leaves. Type a plain space there."
+    return "Check indentation, colons and brackets."
 
 
 def parse_json(text: bytes | str, source: str) -> Any:

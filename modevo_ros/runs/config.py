@@ -9,7 +9,7 @@ from typing import Any, Literal
 from modevo_ros.errors import ModevoError, suggest
 from modevo_ros.files.overrides import Overrides, merge, nested
 from modevo_ros.files.reading import read_yaml
-from modevo_ros.files.schema import SettingError, fields_of, locate, parse, plain, setting
+from modevo_ros.files.schema import SettingError, fields_of, locate, parse, parse_at, plain, setting
 from modevo_ros.networks.network import Architecture, Network
 from modevo_ros.resources import resource
 from modevo_ros.runs.selection import Selection
@@ -153,9 +153,9 @@ def parse_config(data: dict[str, Any], source: str) -> Config:
 
 
 def _parse_stage(previous_start: int, previous: Config, changes: dict[str, Any], source: str) -> tuple[int, Config]:
-    start = changes.get("from")
-    if type(start) is not int or start <= previous_start:
-        place = locate(changes, "from" if "from" in changes else next(iter(changes), "from"), source)
+    place = locate(changes, "from" if "from" in changes else next(iter(changes), "from"), source)
+    start = parse_at(int, changes.get("from", 0), place)
+    if start <= previous_start:
         raise ModevoError(f"{place.source}: a stage needs `from`, a generation after {previous_start}.")
     for key in changes:
         if key in fields_of(Config) and key not in STAGED_KEYS:
@@ -172,7 +172,7 @@ def _parse_stage(previous_start: int, previous: Config, changes: dict[str, Any],
         ),
     ):
         if not kept:
-            raise ModevoError(f"{locate(changes, 'from', source).source}: a stage cannot {what}. Remove that setting.")
+            raise ModevoError(f"{place.source}: a stage cannot {what}. Remove that setting.")
     return start, replace(config, islands=min(config.islands, previous.islands))
 
 
