@@ -139,10 +139,11 @@ def parse_config(data: dict[str, Any], source: str) -> Config:
     values = {key: value for key, value in data.items() if key in own}
     values["task"] = parse_task({key: value for key, value in data.items() if key == "task" or key not in own}, source)
     if isinstance(values.get("network"), dict | None):
-        values["network"] = {"architecture": "mlp"} | (values.get("network") or {})
+        values["network"] = merge({"architecture": "mlp"}, values.get("network") or {})
     architecture = _tag(values, "network", "architecture")
     if architecture in Architecture.options and isinstance(values.get("search"), dict | None):
-        values["search"] = {"algorithm": Architecture.option(architecture).algorithms[0]} | (values.get("search") or {})
+        usual = {"algorithm": Architecture.option(architecture).algorithms[0]}
+        values["search"] = merge(usual, values.get("search") or {})
     config = parse(Config, values, source)
     if config.evaluator == "graph":  # a full validation would take hours there
         chosen = config.selection

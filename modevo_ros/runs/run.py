@@ -72,8 +72,18 @@ class Run:
                 config.search, self.network, config.islands, config.population, config.seed, ancestor
             )
         self._files = fingerprint(config.task)
-        self._saved, self._next_checkpoint = self.generation, time.monotonic() + CHECKPOINT_SECONDS
         files.write_config(self.folder, config.to_plain())
+        if not self.finished and self._evaluate is self._native:
+            self._load_kernels()
+        self._saved, self._next_checkpoint = self.generation, time.monotonic() + CHECKPOINT_SECONDS
+
+    def _load_kernels(self) -> None:
+        """Go through a generation's calls with one episode and drop the outcome, so that compiling is never timed."""
+        now, kernel_seconds = self.config.at(self.generation), self.kernel_seconds
+        asked = self._islands.ask(now.search)
+        self._native(now.task, self.network, asked[0][:1], episode_seeds(Purpose.TRAINING, now.seed, 1))
+        self._islands.tell(now.search, asked, np.arange(sum(map(len, asked)), dtype=float), now.seed, 0)
+        self._native.kernel_seconds = kernel_seconds
 
     @property
     def generation(self) -> int:
