@@ -1,30 +1,36 @@
-# Ours: P and D in one module. The hidden neuron's low slope keeps it linear, so that out ≈ −(1.2·in − past in).
-# It opposes its input; a mutation of the weights or links turns it round.
+# Ours: P and D in one module, which opposes its input. `past` follows the input with a lag, and its low slope keeps it
+# linear. `command` takes it from a little more than the input, and the last connection amplifies the difference.
 modules:
   - name: lead
     inputs: [in]
     outputs: [out]
-    hidden: [past]
+    hidden: [past, command]
     connections:
-      - {from: in, to: out, weight: -1.2}
       - {from: in, to: past, weight: 1}
-      - {from: past, to: out, weight: 4}
-    slopes: {past: 0.25}
+      - {from: in, to: command, weight: 1.12}
+      - {from: past, to: command, weight: -4}
+      - {from: command, to: out, weight: negative}
+    slopes: {past: 0.25, command: 20}
+    time_constants: {past: 6, command: 1}
   - name: lead_same
     inputs: [in]
     outputs: [a, b]
-    hidden: [past]
+    hidden: [past, command]
     connections:
-      - {from: in, to: [a, b], weight: -1.2}
       - {from: in, to: past, weight: 1}
-      - {from: past, to: [a, b], weight: 4}
-    slopes: {past: 0.25}
+      - {from: in, to: command, weight: 1.12}
+      - {from: past, to: command, weight: -4}
+      - {from: command, to: [a, b], weight: negative}
+    slopes: {past: 0.25, command: 20}
+    time_constants: {past: 6, command: 1}
   - name: lead_opposite
     inputs: [in]
     outputs: [a, b]
-    hidden: [past]
+    hidden: [past, command]
     connections:
-      - {from: in, to: [a, -b], weight: -1.2}
       - {from: in, to: past, weight: 1}
-      - {from: past, to: [a, -b], weight: 4}
-    slopes: {past: 0.25}
+      - {from: in, to: command, weight: 1.12}
+      - {from: past, to: command, weight: -4}
+      - {from: command, to: [a, -b], weight: negative}
+    slopes: {past: 0.25, command: 20}
+    time_constants: {past: 6, command: 1}

@@ -157,10 +157,10 @@ def association_figure(counts: NDArray[np.int64], combinations: NDArray[np.int64
     return figure
 
 
-def lesion_figure(cuts: list[Lesion]) -> Figure:
+def lesion_figure(cuts: list[Lesion], colors: list[str] | None = None) -> Figure:
     figure = new_figure(0.9 + 0.3 * len(cuts))
     axes = figure.subplots()
-    colors = [COLORS[(cut.module - 1) % len(COLORS)] for cut in cuts]
+    colors = colors or [COLORS[(cut.module - 1) % len(COLORS)] for cut in cuts]
     errors = [cut.high - cut.fitness_change for cut in cuts]
     axes.barh(range(len(cuts)), [cut.fitness_change for cut in cuts], 0.65, xerr=errors, color=colors, ecolor=INK)
     axes.set_yticks(range(len(cuts)), [f"{cut.output}, module {cut.module}" for cut in cuts])

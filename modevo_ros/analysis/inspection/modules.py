@@ -10,7 +10,7 @@ from modevo_ros.analysis.inspection.subject import Subject
 from modevo_ros.kernels.layout import Floats
 from modevo_ros.networks.circuit import UPDATES, Circuit, Kind, Unit
 from modevo_ros.networks.controller import Controller
-from modevo_ros.networks.network import Network
+from modevo_ros.networks.network import Genome, Network
 from modevo_ros.networks.ports import names
 from modevo_ros.runs.examine import DEFAULT_EPISODES, unseen_seeds
 from modevo_ros.runs.results import Z_95
@@ -92,11 +92,21 @@ def _lesioned(controller: Controller) -> Iterator[tuple[str, int, Circuit]]:
 
 def lesions(subject: Subject, episodes: int = DEFAULT_EPISODES["native"]) -> tuple[float, list[Lesion]]:
     """The whole controller's success rate, and each lesion's effect on the same native test episodes."""
-    controller, task = subject.controller, subject.task
-    cuts = list(_lesioned(controller))
-    circuits = [controller.circuit, *(circuit for _, _, circuit in cuts)]
-    seeds = np.tile(unseen_seeds(subject.seed, episodes), (len(circuits), 1))
-    tally = NativeEvaluator(1)(task, _Rewired(controller), circuits, seeds)
+    controller = subject.controller
+    return lesion_effects(subject, _Rewired(controller), controller.circuit, list(_lesioned(controller)), episodes)
+
+
+def lesion_effects(
+    subject: Subject,
+    network: Network,
+    whole: Genome,
+    cuts: list[tuple[str, int, Genome]],
+    episodes: int = DEFAULT_EPISODES["native"],
+) -> tuple[float, list[Lesion]]:
+    """The same for any `cuts`: an output, a module's number, and the genome without that module."""
+    task, genomes = subject.task, [whole, *(genome for _, _, genome in cuts)]
+    seeds = np.tile(unseen_seeds(subject.seed, episodes), (len(genomes), 1))
+    tally = NativeEvaluator(1)(task, network, genomes, seeds)
     fitness, rates = task.fitness(tally), task.success(tally).mean(axis=1).tolist()
     changes = fitness[1:] - fitness[0]
     means, halves = changes.mean(axis=1), Z_95 * changes.std(axis=1, ddof=1) / np.sqrt(episodes)
