@@ -60,7 +60,7 @@ def likeness(response: Values) -> Likeness:
     return Likeness("unstable" if unstable else max(scores, key=scores.__getitem__), *single.values())
 
 
-def _fit(response: Values, *ideals: Values) -> float:
+def _fit(response: Values, *ideals: NDArray[np.floating]) -> float:
     """The share of the response's energy that the ideals explain, with gains of one sign."""
     misses = (nnls(np.column_stack(ideals), sign * response / np.linalg.norm(response))[1] for sign in (1, -1))
     return float(1 - min(misses) ** 2)

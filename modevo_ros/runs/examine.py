@@ -75,16 +75,16 @@ def _examine_one(controller: Controller, task: Task, backend: str, seeds: Seeds,
         return summarise(task, NativeEvaluator(workers)(task, controller.network, [controller.genome], seeds[None]))
     processes = min(count_workers(workers), len(seeds) // EPISODES_A_PROCESS)
     if processes < 2:
-        return summarise(task, stack(_play(controller, task.to_plain(), backend, seeds)))
+        return summarise(task, stack(play(controller, task.to_plain(), backend, seeds)))
     from joblib import Parallel, delayed  # unlike multiprocessing, it never runs the user's script again
 
     open_world(task, backend).close()  # fails here, and compiles once
     shares = np.array_split(seeds, min(len(seeds), 8 * processes))
-    played = Parallel(processes)(delayed(_play)(controller, task.to_plain(), backend, share) for share in shares)
+    played = Parallel(processes)(delayed(play)(controller, task.to_plain(), backend, share) for share in shares)
     return summarise(task, stack([tally for share in played for tally in share]))
 
 
-def _play(controller: Controller, task: dict[str, Any], backend: str, seeds: Seeds) -> list[Tally]:
+def play(controller: Controller, task: dict[str, Any], backend: str, seeds: Seeds) -> list[Tally]:
     tallies = []
     with open_world(parse_task(task, controller.source), backend) as world:
         for seed in seeds.tolist():
