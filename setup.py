@@ -44,7 +44,7 @@ setup(
         "filelock>=3.13",
         "jinja2>=3.1",
         "joblib>=1.3",
-        "matplotlib>=3.6",
+        "matplotlib>=3.8",
         "numba>=0.60",
         "numpy>=1.26",
         "pillow>=10.1",

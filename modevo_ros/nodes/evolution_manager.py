@@ -83,7 +83,6 @@ class EvolutionManager(Manager):
 
         save_fitness_plot(run.folder)
         if self._test_seeds is not None:
-            self.episodes.load(champion)
             if result := self.examine(champion, self._config.task.for_test(), self._test_seeds, speed=0.0):
                 world = self.episodes.description().world
                 run.record_test("graph" if world == "native" else world, result)

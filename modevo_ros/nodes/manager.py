@@ -70,13 +70,14 @@ class Manager(ModevoNode):
             raise Interrupted
 
     def examine(self, controller: Controller, task: Task, seeds: Seeds, speed: float) -> Result | None:
-        """The result of `controller`, which is loaded; after a stop, over the episodes that were finished, if any."""
+        """The controller's result in the world; after a stop, over the episodes that were finished, if any."""
         self.enter("examining")
         self.episodes.cancelled = lambda: self.stop_asked
         episodes = seeds[: 1 if task.deterministic else None].tolist()
         tallies: list[Tally] = []
         beside: Result = {}
         try:
+            self.episodes.load(controller)
             for number, seed in enumerate(episodes, 1):
                 self.hold()
                 self.caption(episode=f"{number}/{len(episodes)}")

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+from pathlib import Path
 
 import pytest
 from ros.harness import listen, trigger, wait_for, with_each_launcher
@@ -116,6 +117,14 @@ def test_the_plants_evolve_and_are_examined_in_pybullet(domain, launcher, robot)
     folder = domain.folder / "run"
     result = modevo_ros.evaluate(folder, backend="pybullet", episodes=2, seed=1)
     assert summary_in(folder)["test"]["pybullet"] == result
+
+
+def test_a_users_task_is_examined_through_the_nodes_on_its_native_physics(domain):
+    task = Path(__file__).parents[2] / "examples" / "ball_and_beam.py"
+    arguments = (f"task:={task}", f"overrides:={' '.join(SMALL)}", "generations:=2", "episodes:=4", "out:=run")
+    domain.launch("evolve_cartpole", *arguments).succeed()
+    results = summary_in(domain.folder / "run")["test"]
+    assert results["graph"] == results["native"]
 
 
 @pytest.mark.parametrize("robot", ["khepera", "cartpole", "blimp"])
