@@ -104,17 +104,24 @@ def test_a_run_is_the_same_with_more_workers_and_across_a_resume(tmp_path):
         assert (tmp_path / "whole" / name).read_bytes() == (tmp_path / "parts" / name).read_bytes()
 
 
-def test_a_champions_modules_are_in_the_census_and_can_be_another_tasks_pool(tmp_path):
-    genome = run("cartpole", tmp_path / "first").genome
+def test_a_champions_modules_are_in_the_census_and_can_be_another_tasks_pool(tmp_path, monkeypatch):
+    genome = run("cartpole", tmp_path / "cartpole").genome
     used = {genome.models[model].name: genome.models[model] for model in genome.modules}
-    with (tmp_path / "first" / "census.csv").open() as file:
+    with (tmp_path / "cartpole" / "census.csv").open() as file:
         assert set(used) <= {row["part"] for row in csv.DictReader(file) if row["generation"] == "7"}
 
-    config = load_config("double_pole_modnet", {"network.pool": tmp_path / "first"})
+    monkeypatch.chdir(tmp_path)  # the user's run goes before the shipped champion of its name
+    config = load_config("double_pole_modnet", ["network.pool=cartpole"])
     pool = {module.name: module for module in config.network.pool.modules}
     assert pool.keys() == used.keys()
     for name, model in used.items():
         assert (pool[name].shape, bytes(genes[0] for genes in pool[name].weights)) == (model.shape, model.weights)
+
+
+def test_a_run_starts_from_a_champion_even_with_another_pool(tmp_path):
+    run("cartpole", tmp_path, "ancestor=cartpole", "network.pool=pid", "generations=1")
+    with (tmp_path / "history.csv").open() as file:
+        assert float(next(csv.DictReader(file))["mean"]) > 70  # random founders fall within a second or two
 
 
 def test_the_khepera_gets_a_bias_and_improves_with_the_default_pool(tmp_path):

@@ -44,6 +44,8 @@ class Architecture(Choice):
     }
     algorithms: ClassVar[tuple[str, ...]]
     """The values of `search.algorithm` that can evolve it; the first is the default."""
+    breeding_keys: ClassVar[tuple[str, ...]] = ()
+    """Settings that do not change what a genome computes, so an ancestor's may differ."""
 
     def build(self, inputs: Ports, outputs: Ports) -> "Network":
         """Raises `SettingError` if these settings do not suit the ports."""

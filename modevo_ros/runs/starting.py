@@ -22,7 +22,7 @@ def check_same_run(folder: Path, config: Config, generations_done: int, files: d
         old = parse_config(old, str(folder / CONFIG)).to_plain()
     if difference := first_difference(old | {"generations": 0}, new | {"generations": 0}):
         key, was, now = difference
-        raise ModevoError(f"{folder}: holds a run with {key}={was}, not {now}. {fix}")
+        raise ModevoError(f"{folder}: holds a run with {key}={was!s:.120}, not {now!s:.120}. {fix}")
     if files is not None and (difference := first_difference(files, fingerprint(config.task))):
         raise ModevoError(f"{folder}: the file at {difference[0]} has changed since the run began. {fix}")
     if config.generations < generations_done:
@@ -37,7 +37,9 @@ def load_ancestor(config: Config) -> Genome | None:
         return None
     ancestor = load_controller(path if path.exists() or path.suffix else path.name)  # a shipped champion's name
     check_fit(ancestor, config.task)
-    if difference := first_difference(plain(ancestor.network.architecture), plain(config.network), "network"):
+    free = dict.fromkeys(config.network.breeding_keys)
+    theirs, ours = plain(ancestor.network.architecture) | free, plain(config.network) | free
+    if difference := first_difference(theirs, ours, "network"):
         key, was, now = difference
         raise ModevoError(f"{ancestor.source}: cannot start this run: it has {key}={was}, not {now}. Set {key}={was}.")
     return ancestor.genome

@@ -24,6 +24,15 @@ class Modnet(Architecture):
     """Tanh neurons in modules, whose number, wiring and insides evolve."""
 
     algorithms: ClassVar[tuple[str, ...]] = ("modnet",)
+    breeding_keys: ClassVar[tuple[str, ...]] = (
+        "slopes",
+        "time_constants",
+        "bias",
+        "max_modules",
+        "max_hidden",
+        "pattern",
+        "pool",
+    )
 
     slopes: bool = setting(True, "Each neuron's slope evolves.")
     time_constants: bool = setting(True, "Each hidden neuron's time constant evolves.")

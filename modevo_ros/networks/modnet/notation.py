@@ -115,7 +115,10 @@ def _connection(value: Any, place: Place, neurons: list[str], inputs: int) -> tu
             raise found[key][1].error(f"names {name!r}, which is no neuron of this module. {suggest(name, neurons)}")
         return neurons.index(name)
 
-    source, targets = number(found["from"][0], "from"), []
+    source, *others = (number(name, "from") for name in listed(found["from"][0]))
+    if others:
+        raise found["from"][1].error(f"names {1 + len(others)} neurons. Write a connection for each.")
+    targets = []
     for name in map(str, listed(found["to"][0])):
         targets.append((number(name.removeprefix("-"), "to"), -1 if name.startswith("-") else 1))
         if targets[-1][0] < inputs:

@@ -15,16 +15,22 @@ from modevo_ros.resources import resource
 MAX_POOL = 256
 
 
-def find_file(name: Any, place: Place, *shipped: str) -> Path:
-    """The file at the path `name`, a run folder's champion, or the file of that name in a folder of `config/`."""
+def find_file(name: Any, place: Place, folder: str) -> Path:
+    """The file at the path `name`, or the one of that name in a folder of `config/`. A pool may also be a champion."""
     if not isinstance(name, str):
         raise place.error(f"is {name!r:.60}; expected a shipped name, a path or a section.")
-    ours = {path.stem: path for folder in reversed(shipped) for path in sorted(resource("config", folder).glob("*.*"))}
-    path = place.folder / Path(name).expanduser()
-    for candidate in (path, ours.get(name, path), path / "champion.json"):
-        if candidate.is_file():
+    path, ours = place.folder / Path(name).expanduser(), _shipped(folder)
+    champions = _shipped("champions") if folder == "pools" else {}
+    run = path / "champion.json" if champions else None
+    for candidate in (path, ours.get(name), run, champions.get(name)):
+        if candidate and candidate.is_file():
             return candidate
-    raise place.error(f"names '{name}', which is neither a file nor a shipped name. {suggest(name, sorted(ours))}")
+    fix = suggest(name, ours | champions)
+    raise place.error(f"names '{name}', which is no file, finished run or shipped name. {fix}")
+
+
+def _shipped(folder: str) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(resource("config", folder).glob("*.*"))}
 
 
 def read_list(path: Path, key: str) -> Iterator[Entry]:
@@ -80,5 +86,5 @@ def _spell_out(value: Any, place: Place) -> Iterator[Entry]:
         if isinstance(item, dict):
             yield item, here
         else:
-            path = find_file(item, here, "pools", "champions")
+            path = find_file(item, here, "pools")
             yield from _evolved_modules(path) if path.suffix == ".json" else read_list(path, "modules")
