@@ -124,7 +124,8 @@ def test_names_stay_text_and_in_their_folder(study):
 def test_a_single_run_has_a_report(tmp_path, capsys):
     assert main(["report", str(tmp_path)]) == 2
     assert "neither study.json nor config.yaml" in capsys.readouterr().err
-    modevo_ros.evolve("khepera_nolfi", SHORT, generations=2, out=tmp_path, workers=1)
+    modevo_ros.evolve("khepera_nolfi", SHORT, generations=2, stages=[{"from": 1, "steps": 9}], out=tmp_path, workers=1)
     assert main(["report", str(tmp_path)]) == 0
     assert "of 8 episodes succeeded" in (tmp_path / "report.html").read_text()
+    assert "stage 2" in (tmp_path / "report" / "learning_curve.svg").read_text()
     assert (tmp_path / "report" / "learning_curve.pdf").read_bytes().startswith(b"%PDF")

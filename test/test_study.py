@@ -56,6 +56,11 @@ def test_layers_apply_in_order_and_a_grid_crosses_the_conditions(tmp_path):
     assert {(c.generations, c.task.steps, c.task.sensors.noise) for c in conditions.values()} == {(4, 7, 0.5)}
 
 
+def test_an_architecture_on_the_command_line_keeps_the_grids_keys():
+    study = load_study("khepera_nolfi", ["network.architecture=mlp", "grid.network.hidden=[0,1]"])
+    assert [(c.network.choice, c.network.hidden) for c in study.conditions.values()] == [("mlp", 0), ("mlp", 1)]
+
+
 @pytest.mark.parametrize(
     ("text", "overrides", "message"),
     [

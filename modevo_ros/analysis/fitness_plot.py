@@ -4,8 +4,11 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from modevo_ros.analysis.colors import GREY
 from modevo_ros.analysis.style import render, styled
+from modevo_ros.files.reading import read_yaml
 from modevo_ros.files.writing import write_file
+from modevo_ros.runs.folder import CONFIG
 from modevo_ros.runs.history import read_history
 
 FITNESS_PLOT = "fitness.png"
@@ -14,10 +17,14 @@ FITNESS_PLOT = "fitness.png"
 def fitness_figure(folder: Path) -> Figure:
     history = read_history(folder)
     figure = Figure(figsize=(7, 4))  # laid out by hand, which is quicker
-    axes = figure.add_axes((0.12, 0.13, 0.85, 0.83))
+    axes = figure.add_axes((0.12, 0.13, 0.85, 0.81))
     marker = "o" if len(history["generation"]) < 20 else ""
     for column in ("best", "mean"):
         axes.plot(history["generation"], history[column], linewidth=1, marker=marker, label=column)
+    for number, stage in enumerate(read_yaml(folder / CONFIG).get("stages") or (), 2):
+        if stage["from"] < len(history["generation"]):  # the score may change there
+            axes.axvline(stage["from"], color=GREY, linestyle="--", linewidth=1)
+            axes.text(stage["from"], 1, f" stage {number}", transform=axes.get_xaxis_transform(), va="bottom", size=8)
     axes.set(xlabel="generation", ylabel="fitness on training episodes")
     axes.locator_params(axis="x", integer=True)
     axes.legend(loc="lower right")

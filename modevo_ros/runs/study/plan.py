@@ -91,7 +91,8 @@ def load_study(name: str | os.PathLike[str], overrides: Overrides = ()) -> Study
             raise ModevoError(
                 f"{source}: has the condition '{title}' twice. Repeat no value in a grid, and write 0.5, not 0,5."
             )
-        unforced[title] = _layered([data, own, nested(point)], start)
+        # The overrides also lie beneath, or one that names an architecture would drop the condition's keys for it.
+        unforced[title] = _layered([data, forced, own, nested(point)], start)
         try:
             conditions[title] = _checked(lay_over(unforced[title], forced), design, source)
         except ModevoError as error:
