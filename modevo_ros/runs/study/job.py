@@ -16,7 +16,7 @@ from modevo_ros.files.reading import read_bytes
 from modevo_ros.files.writing import json_text, write_file
 from modevo_ros.runs import folder as files
 from modevo_ros.runs.config import Config, parse_config
-from modevo_ros.runs.examine import examine
+from modevo_ros.runs.examine import examine, task_for_test
 from modevo_ros.runs.run import Run
 from modevo_ros.tasks.catalog import admit
 from modevo_ros.tasks.own.source import TaskSource
@@ -68,7 +68,9 @@ def _advance(job: Job, folder: Path, seconds: float = math.inf) -> bool:
                 return False
         champion, episodes = run.finish(), job.pybullet_episodes
         if episodes and run.summary["test"].get("pybullet", {}).get("episodes", 0) < episodes:
-            run.record_test("pybullet", examine(champion, config.task.for_test(), "pybullet", episodes, config.seed, 1))
+            run.record_test(
+                "pybullet", examine(champion, task_for_test(champion), "pybullet", episodes, config.seed, 1)
+            )
     return True
 
 
