@@ -19,7 +19,7 @@ from modevo_ros.nodes import contract
 from modevo_ros.nodes.episodes import POLL, Interrupted
 from modevo_ros.nodes.manager import Manager
 from modevo_ros.runs.config import load_config
-from modevo_ros.runs.examine import unseen_seeds
+from modevo_ros.runs.examine import task_for_test, unseen_seeds
 from modevo_ros.runs.folder import new_folder
 from modevo_ros.runs.history import Generation
 from modevo_ros.runs.results import describe_run, stack
@@ -82,10 +82,10 @@ class EvolutionManager(Manager):
         from modevo_ros.analysis.fitness_plot import save_fitness_plot  # matplotlib takes half a second to load
 
         save_fitness_plot(run.folder)
-        if self._test_seeds is not None:
-            if result := self.examine(champion, self._config.task.for_test(), self._test_seeds, speed=0.0):
-                world = self.episodes.description().world
-                run.record_test("graph" if world == "native" else world, result)
+        seeds = self._test_seeds
+        if seeds is not None and (result := self.examine(champion, task_for_test(champion), seeds, speed=0.0)):
+            world = self.episodes.description().world
+            run.record_test("graph" if world == "native" else world, result)
         print(describe_run(run.summary, run.folder), flush=True)
 
     def _evaluate(self, task: Task, network: Network, genomes: Genomes, seeds: Seeds) -> Tally:
@@ -122,7 +122,7 @@ class EvolutionManager(Manager):
             thread.join()
 
     def _show(self, run: Run, over: threading.Event) -> None:
-        task, until, shown = self._config.task.for_test(), math.inf, run.latest
+        until, shown = math.inf, run.latest
         self.episodes.cancelled = lambda: over.is_set() or (time.monotonic() > until and run.latest is not shown)
         while not over.wait(POLL) and not self.ending.is_set():
             until = math.inf
@@ -135,7 +135,7 @@ class EvolutionManager(Manager):
                     self.caption(generation=shown.generation, fitness=f"{shown.best:.4g}")
                     seed = episode_seeds(Purpose.TRAINING, self._config.seed, 1, generation=shown.generation).item()
                     until = time.monotonic() + SHOW_SECONDS
-                    self.episodes.play(task, seed, self.speed)
+                    self.episodes.play(task_for_test(leader), seed, self.speed)
             except Interrupted:
                 self.episodes.halt()
             except ModevoError as error:

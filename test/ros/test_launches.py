@@ -110,7 +110,7 @@ def test_the_graph_evaluator_on_native_physics_gives_the_native_search(domain):
 @pytest.mark.parametrize("robot", ["cartpole", "blimp"])
 @with_each_launcher
 def test_the_plants_evolve_and_are_examined_in_pybullet(domain, launcher, robot):
-    overrides = f"overrides:={' '.join(SMALL)} steps=50"
+    overrides = f"overrides:={' '.join(SMALL)} steps=5 'stages=[{{from: 1, steps: 50}}]'"  # the last stage is examined
     domain.launch(
         f"evolve_{robot}", overrides, "generations:=2", "episodes:=2", "out:=run", launcher=launcher
     ).succeed()
