@@ -5,6 +5,7 @@ The robot moves only after you press Enter. A table that already exists is kept,
 
 import contextlib
 import shlex
+import signal
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -19,8 +20,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    import signal
-
     from tqdm import tqdm
 
     from modevo_ros.files.overrides import merge
@@ -36,7 +35,8 @@ def run(arguments: Namespace) -> None:
         folder.mkdir(parents=True, exist_ok=True)  # now, not after minutes of measuring
     except OSError as error:
         raise ModevoError(f"{folder}: cannot be made ({error.strerror}). Choose another --out.") from None
-    signal.signal(signal.SIGHUP, signal.default_int_handler)  # a closed terminal must not leave the robot turning
+    for number in (signal.SIGHUP, signal.SIGTSTP, signal.SIGQUIT):  # none of these may leave the robot turning
+        signal.signal(number, signal.default_int_handler)
     with contextlib.closing(KheperaRobot.connect(survey)) as robot:
         print(f"Found a {robot}.")
         for kind, path in tables.items():

@@ -4,26 +4,17 @@ It prints the port, and then what truly happens in the arena. While it runs, typ
 `seed=2` lays out a new arena, and `faults.garbage=0.1` spoils a tenth of the replies.
 """
 
-import queue
-import signal
 import sys
-import threading
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
 from modevo_ros.cli._arguments import add_overrides
+from modevo_ros.cli._keyboard import typed_lines
 from modevo_ros.errors import ModevoError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_overrides(parser, "scene=wall or sensors.reach=-0.008")
-
-
-def _read_lines(typed: "queue.SimpleQueue[str]") -> None:
-    # A second, unbuffered reader: Python aborts at exit if a thread still waits in sys.stdin.
-    with suppress(OSError), open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as keyboard:
-        for line in keyboard:
-            typed.put(line.decode(errors="replace"))
 
 
 def run(arguments: Namespace) -> None:
@@ -35,14 +26,12 @@ def run(arguments: Namespace) -> None:
         print(f"{firmware.machine.time:7.1f} s  {event} ({firmware.machine.events[event]})", flush=True)
 
     firmware = Firmware(Emulation().with_(arguments.overrides), report)
-    typed: queue.SimpleQueue[str] = queue.SimpleQueue()
-    signal.signal(signal.SIGTTIN, signal.SIG_IGN)  # in the background, give up the keyboard and go on serving
-    threading.Thread(target=_read_lines, args=(typed,), daemon=True).start()
+    typed = typed_lines()
     with Terminal(firmware) as terminal, suppress(KeyboardInterrupt):
         print(f"Serving a Khepera at {firmware.settings.baud} baud on {terminal.name}", flush=True)
         while not firmware.settings.faults.unplugged:
             terminal.serve()
-            if not typed.empty() and (words := typed.get().split()):
+            if not typed.empty() and (words := (typed.get() or "").split()):
                 try:
                     firmware.change(words)
                     print(f"Set {' '.join(words)}", flush=True)

@@ -17,6 +17,15 @@ class Argument(NamedTuple):
     choices: tuple[str, ...] = ()
 
 
+_SIMULATED = {"robot": Argument("sim", "sim, or external for a world node that you start.", ("sim", "external"))}
+_WHEELED = {
+    "robot": Argument("sim", "sim, khepera, a profile such as thymio, or external for a world node that you start."),
+    "port": Argument("", "The serial port of robot:=khepera, such as /dev/ttyUSB0."),
+    "driver": Argument("", "Settings of robot:=khepera with spaces between them, as in 'baud=19200 ir_floor=80'."),
+    "armed": Argument("false", "true lets the robot move in the first trial, once the checks pass.", ("true", "false")),
+}
+
+
 def arguments_of(launch: str) -> dict[str, Argument]:
     if launch not in LAUNCHES:
         raise ModevoError(f"'{launch}' is not a launch. {suggest(launch, LAUNCHES)}")
@@ -39,7 +48,7 @@ def arguments_of(launch: str) -> dict[str, Argument]:
         "task": Argument("", "A Python file with a task of your own; it is run."),
         "episodes": Argument("5", "Unseen episodes in which the controller is examined."),
         "speed": Argument(f"{FAMILIES[family].speed:g}", "Simulated seconds a second while you watch; 0 for no limit."),
-        "robot": Argument("sim", "sim, or external for a world node that you start.", ("sim", "external")),
+        **(_WHEELED if family == "khepera" else _SIMULATED),
         "backend": Argument(
             "auto", "The physics; auto is pybullet if the task has it.", ("auto", "pybullet", "native")
         ),
@@ -61,11 +70,13 @@ def resolve(launch: str, given: Mapping[str, str]) -> dict[str, str]:
         values[name] = value.lower() if choices else value
         if choices and values[name] not in choices:
             raise ModevoError(f"{name}:={value} is not known. {suggest(value, choices)}")
-    if values["namespace"] and not _NAMESPACE.fullmatch(values["namespace"]):
-        raise ModevoError(
-            f"namespace:={values['namespace']} is not a ROS name. Use letters, digits and _, and start with a letter."
-        )
+    check_namespace(values["namespace"] or "/")
     return values
+
+
+def check_namespace(name: str) -> None:
+    if not _NAMESPACE.fullmatch(name):
+        raise ModevoError(f"namespace:={name} is not a ROS name. Use letters, digits and _, and start with a letter.")
 
 
 def parse_words(words: list[str]) -> dict[str, str]:

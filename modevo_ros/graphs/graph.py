@@ -67,7 +67,7 @@ class Graph:
 
 def build_graph(launch: str, given: Mapping[str, str]) -> Graph:
     """Check the arguments, and claim a namespace for as long as this process lives."""
-    values = resolve(launch, given)
+    values = _for_robot(resolve(launch, given))
     job, _, family = launch.partition("_")
     processes = [*_world(family, values), *(_evolving if job == "evolve" else _running)(launch, values)]
     viewer, notes = _viewer(family, values)
@@ -79,9 +79,41 @@ def build_graph(launch: str, given: Mapping[str, str]) -> Graph:
     return Graph(processes + viewer, namespace, environment, values["log_level"], notes)
 
 
+def _for_robot(values: dict[str, str]) -> dict[str, str]:
+    """Refuse an argument that this robot would ignore, and give a profile's robot a task that it can do."""
+    robot = values["robot"]
+    if robot == "khepera" and not values["port"]:
+        raise ModevoError("robot:=khepera needs port:=, such as /dev/ttyUSB0 or the one that `modevo emulate` prints.")
+    for name in ("port", "driver"):
+        if values.get(name) and robot != "khepera":
+            raise ModevoError(f"{name}:= is for robot:=khepera, and robot is {robot}. Change one of them.")
+    if robot in ("sim", "external") and values.get("armed") == "true":
+        raise ModevoError(f"armed:=true has no effect on robot:={robot}. Name a robot, or arm your own driver.")
+    if robot in ("sim", "external", "khepera"):
+        return values
+    from modevo_ros.tasks.roaming.profile import load_profile  # the other launches need only the standard library
+
+    name = load_profile(robot, "robot").name
+    if "config" in values:
+        overrides = f"{shlex.quote(f'profile={robot}')} {values['overrides']}"
+        return values | {"config": values["config"] or "avoid", "overrides": overrides}
+    if values["controller"] != "khepera":
+        return values
+    if not resource("config", "champions", f"avoid_{name}.json").is_file():
+        evolve = shlex.join(["modevo", "evolve", "avoid", f"profile={robot}"])
+        raise ModevoError(f"No champion is shipped for {name}. Run `{evolve}`, and give its folder as controller:=.")
+    return values | {"controller": f"avoid_{name}"}
+
+
 def _world(family: str, values: dict[str, str]) -> list[Process]:
-    if values["robot"] == "external":
+    robot, armed = values["robot"], values.get("armed") == "true"
+    if robot == "external":
         return []
+    if robot == "khepera":
+        serial: dict[str, Value] = {"port": values["port"], "driver": values["driver"], "armed": armed}
+        return [Process("khepera_driver", "khepera_driver", serial)]
+    if robot != "sim":
+        return [Process("robot_bridge", "robot_bridge", {"profile": robot, "armed": armed})]
     parameters = {"task": family, "task_file": values["task"], "backend": values["backend"]}
     return [Process(FAMILIES[family].simulator, "simulator", parameters)]
 

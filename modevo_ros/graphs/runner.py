@@ -26,12 +26,16 @@ def node_command(executable: str) -> list[str]:
     return [sys.executable, *safe_path, "-m", "modevo_ros.nodes", executable]
 
 
-def run_graph(graph: Graph) -> None:
-    """Return when the leading node has succeeded. However this ends, no process is left."""
+def require_ros() -> None:
     if importlib.util.find_spec("rclpy") is None:
         raise ModevoError(
             f"The nodes need rclpy, which is not installed. {HOW_TO_GET_ROS} `modevo evolve` works without it."
         )
+
+
+def run_graph(graph: Graph) -> None:
+    """Return when the leading node has succeeded. However this ends, no process is left."""
+    require_ros()
     environment = {"RCUTILS_CONSOLE_OUTPUT_FORMAT": "[{severity}] [{name}] {message}", **os.environ}
     children: list[tuple[Process, subprocess.Popen[bytes]]] = []
     try:

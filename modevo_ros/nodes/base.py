@@ -9,6 +9,7 @@ from rclpy.exceptions import InvalidParameterTypeException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
+from std_srvs.srv import Trigger
 
 from modevo_ros.errors import ModevoError
 
@@ -43,6 +44,18 @@ class ModevoNode(Node):
             return SetParametersResult(successful=True)
 
         self.add_on_set_parameters_callback(answer)
+
+    def offer(self, name: str, effect: Callable[[], str]) -> None:
+        """Serve `~/NAME`, a `Trigger`. `effect` gives the answer, and a `ModevoError` from it is a refusal."""
+
+        def serve(request: Any, response: Any) -> Any:
+            try:
+                response.message, response.success = effect(), True
+            except ModevoError as error:
+                response.message = str(error)
+            return response
+
+        self.create_service(Trigger, f"~/{name}", serve)
 
     def make_executor(self) -> Any:
         return SingleThreadedExecutor()

@@ -18,6 +18,7 @@ from modevo_ros.networks.ports import Ports
 
 VERSION = 1
 HEARTBEAT_SECONDS = 0.5  # the longest time between a world's `busy` messages
+PREVIEW = "/preview"  # follows the episode's id while a robot only watches; the controller's memory then starts afresh
 
 NEWEST = QoSProfile(depth=1)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -42,6 +43,7 @@ RESULT = Topic("episode_result", String, LATCHED)
 BUSY = Topic("busy", Bool, LATCHED)
 CONTROLLER = Topic("loaded_controller", String, LATCHED)
 MODULES = Topic("modules", JointState, LATCHED)
+STATUS = Topic("robot_status", String, LATCHED)
 CAPTION = Topic("caption", String, LATCHED)
 
 

@@ -23,7 +23,7 @@ START_PATIENCE = 180.0  # a node may have to compile first
 SILENCE_PATIENCE = 20.0
 RETRY = 2.0  # just after discovery, a service's answer can be lost
 
-_WHERE = (
+WHERE = (
     "Check that it runs, in this namespace and ROS_DOMAIN_ID. One on another machine needs discovery:=subnet, "
     "and localhost discovery joins only 32 processes."
 )
@@ -79,24 +79,19 @@ class Episodes:
             if self._result().get("episode") != episode and not self._wait_for_change(heard):
                 raise ModevoError(f"{world} has been silent for {SILENCE_PATIENCE:g} s. Check that it still runs.")
         self._playing = None
-        if "error" in result:
-            raise ModevoError(f"{world} gave up an episode: {result['error']}")
-        tally, needed = result.get("tally"), ("steps", *task.measures)
-        if not isinstance(tally, dict) or not all(isinstance(tally.get(name), int | float) for name in needed):
-            raise ModevoError(f"{world} ended an episode with {tally}. It must give numbers for {', '.join(needed)}.")
-        return {name: tally[name] for name in needed}
+        return read_tally(result, task, world)
 
     def halt(self) -> None:
         """Ask the world to drop an episode that was interrupted. It does not wait for the answer."""
         if self._playing:
-            self._client(self._playing).call_async(_request_for({"episode": ""}))
+            self._client(self._playing).call_async(request_for({"episode": ""}))
             self._playing = None
 
     def request(self, node: str, **parameters: Any) -> None:
         """Set another node's parameters all at once. Its refusal becomes a `ModevoError`."""
-        client, request = self._client(node), _request_for(parameters)
+        client, request = self._client(node), request_for(parameters)
         if not self._wait(client.service_is_ready, START_PATIENCE):
-            raise ModevoError(f"{node} was not found. {_WHERE}")
+            raise ModevoError(f"{node} was not found. {WHERE}")
         self._check_single(self._node.count_services(self._node.resolve_service_name(client.srv_name)), f"are {node}")
         for _ in range(round(START_PATIENCE / RETRY)):
             future = client.call_async(request)
@@ -121,7 +116,7 @@ class Episodes:
 
     def _first(self, topic: contract.Topic, problem: str) -> Any:
         if not self._wait(lambda: self._latest[topic.name] is not None, START_PATIENCE):
-            raise ModevoError(f"{problem} {_WHERE}")
+            raise ModevoError(f"{problem} {WHERE}")
         return self._latest[topic.name]
 
     def _result(self) -> dict[str, Any]:
@@ -154,6 +149,16 @@ class Episodes:
         return False
 
 
-def _request_for(parameters: dict[str, Any]) -> Any:
+def request_for(parameters: dict[str, Any]) -> Any:
     messages = [Parameter(name, value=value).to_parameter_msg() for name, value in parameters.items()]
     return SetParametersAtomically.Request(parameters=messages)
+
+
+def read_tally(result: dict[str, Any], task: Task, world: str) -> Tally:
+    """The tally in a result from the node `world`."""
+    if "error" in result:
+        raise ModevoError(f"{world} gave up an episode: {result['error']}")
+    tally, needed = result.get("tally"), ("steps", *task.measures)
+    if not isinstance(tally, dict) or not all(isinstance(tally.get(name), int | float) for name in needed):
+        raise ModevoError(f"{world} ended an episode with {tally}. It must give numbers for {', '.join(needed)}.")
+    return {name: tally[name] for name in needed}

@@ -3,10 +3,8 @@
 import shlex
 import threading
 from collections.abc import Callable
-from typing import Any
 
 from std_msgs.msg import String
-from std_srvs.srv import Trigger
 
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.overrides import nested
@@ -93,6 +91,8 @@ class Manager(ModevoNode):
                 raise
             self.episodes.halt()
         self.episodes.cancelled = lambda: False
+        if tallies and (asked := [name for name in task.measures if name not in self.episodes.description().measures]):
+            beside["from_operator"] = asked
         return summarise(task, stack(tallies)) | beside if tallies else None
 
     def _try(self, name: str, baseline: Controller, task: Task, seeds: list[int]) -> Result:
@@ -124,13 +124,12 @@ class Manager(ModevoNode):
         self.ending.set()
 
     def _offer(self, name: str, effect: Callable[[], None], answer: str) -> None:
-        def serve(request: Any, response: Any) -> Any:
+        def serve() -> str:
             effect()
             self.get_logger().info(answer)
-            response.success, response.message = True, answer
-            return response
+            return answer
 
-        self.create_service(Trigger, f"~/{name}", serve)
+        self.offer(name, serve)
 
 
 def _split(overrides: str) -> list[str]:

@@ -6,7 +6,9 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from modevo_ros.errors import ModevoError
 from modevo_ros.graphs.graph import LAUNCHER_VARIABLE
@@ -17,8 +19,11 @@ USER_ERROR = 2
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-def main(executable: str) -> int:
-    """Run the node of `nodes/EXECUTABLE.py`, whose class has the same name in CamelCase, and give the exit status."""
+def main(executable: str, node_class: Callable[[], Any] | None = None) -> int:
+    """Run the node of `nodes/EXECUTABLE.py`, whose class has the same name in CamelCase, and give the exit status.
+
+    A node from outside the package, such as a user's driver, comes as `node_class`.
+    """
     # While importing and compiling there is nothing to save, so a signal ends the process at once. nohup is respected.
     signals = [number for number in _SIGNALS if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN]
     for number in signals:
@@ -29,7 +34,8 @@ def main(executable: str) -> int:
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
-    node_class = pkgutil.resolve_name(f"{__package__}.{executable}:{executable.title().replace('_', '')}")
+    home = f"{__package__}.{executable}:{executable.title().replace('_', '')}"
+    node_class = node_class or pkgutil.resolve_name(home)
     # rclpy's own handler shuts the context down first, and a robot's last stop command could then not be sent.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:

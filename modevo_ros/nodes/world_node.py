@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
+from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, String
 
@@ -22,6 +23,12 @@ from modevo_ros.tasks.task import Tally, Task
 from modevo_ros.tasks.world import Values
 
 MAX_EPISODE_SEED = 2**32 - 1
+
+
+def read_task(text: str) -> Task:
+    """The task in a world's `task` parameter: a name, or settings as JSON."""
+    source = "parameter task"
+    return parse_task(parse_json(text, source) if text.lstrip().startswith("{") else {"task": text}, source)
 
 
 class WorldNode(ModevoNode):
@@ -50,6 +57,11 @@ class WorldNode(ModevoNode):
         self._observations = contract.OBSERVATION.publisher(self)
         self._results = contract.RESULT.publisher(self)
         self._busy_flags = contract.BUSY.publisher(self)
+
+    def set_task(self, text: str) -> None:
+        """Replace the `task` parameter, before `open`."""
+        self._task_text = text
+        self.set_parameters([Parameter("task", value=text)])
 
     def open(self) -> None:
         """Configure the first task and begin to serve."""
@@ -80,13 +92,18 @@ class WorldNode(ModevoNode):
         """The task's measures that this world observes without an operator."""
         return self.task.measures
 
-    def observe(self, values: Iterable[float], stamp: Time) -> None:
+    def observe(self, values: Iterable[float], stamp: Time, *, preview: bool = False) -> None:
         """Publish an observation, in the order of the task's inputs. Each stamp must be later than the last."""
         message = self._observation
-        message.header.frame_id, message.header.stamp = self.episode, stamp
+        message.header.frame_id, message.header.stamp = self.episode + contract.PREVIEW * preview, stamp
         message.position = array("d", values)
         self.awaiting = True
         self._observations.publish(message)
+
+    @property
+    def previewing(self) -> bool:
+        """Whether the last observation was a preview, whose action is not to be taken."""
+        return self._observation.header.frame_id != self.episode
 
     def repeat(self) -> None:
         """Publish the last observation again. The controller repeats its answer, and does not step."""
@@ -124,8 +141,7 @@ class WorldNode(ModevoNode):
             self.halt()
 
     def _take_task(self, text: str) -> None:
-        source = "parameter task"
-        task = parse_task(parse_json(text, source) if text.lstrip().startswith("{") else {"task": text}, source)
+        task = read_task(text)
         world = self.configure(task)
         self.task, self._task_text, self._output_names = task, text, names(task.outputs)
         self._observation.name = names(task.inputs)

@@ -63,6 +63,8 @@ def describe(result: Result) -> str:
         lines += _side_by_side({"controller": result} | result["baselines"])
     elif figures := [f"{name} {value:.4g}" for name, value in result["figures"].items() if value is not None]:
         lines.append("  means: " + ", ".join(figures))
+    if reported := result.get("from_operator"):
+        lines.append("  from the operator, not from sensors: " + ", ".join(reported))
     return "\n".join(lines)
 
 

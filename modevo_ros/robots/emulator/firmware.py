@@ -18,7 +18,7 @@ III_READINGS = 12
 STRAY_BYTES = bytes([*range(32), *range(128, 256)])
 
 _REQUEST = re.compile(rb"((?:T,1,)?[A-Z])((?:,-?[0-9]{1,10})*)")
-_RADIANS_A_POSITION = (body.ARM_UP - body.ARM_DOWN) / (protocol.ARM_UP - protocol.ARM_DOWN)
+_RADIANS_A_POSITION = protocol.arm_angle(1) - protocol.arm_angle(0)
 
 
 class Firmware:
@@ -111,8 +111,7 @@ class Firmware:
             case "D", [1]:
                 gripper.close()
             case "E", [position] if 0 <= position <= 255:
-                angle = body.ARM_DOWN + (position - protocol.ARM_DOWN) * _RADIANS_A_POSITION
-                gripper.move_arm(min(max(angle, body.ARM_DOWN), body.ARM_UP))
+                gripper.move_arm(min(max(protocol.arm_angle(position), body.ARM_DOWN), body.ARM_UP))
             case "G", []:
                 return [255 * gripper.barrier()]
             case "H", [0]:

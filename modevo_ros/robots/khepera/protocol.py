@@ -7,7 +7,8 @@ CR LF. There is no checksum, so the parser accepts only the exact form and range
 import re
 from typing import Literal, NamedTuple
 
-from modevo_ros.errors import ModevoError
+from modevo_ros.robots.hardware import HardwareError
+from modevo_ros.tasks.khepera import body
 
 Baud = Literal[9600, 19200, 38400, 57600, 115200]
 
@@ -26,7 +27,7 @@ _INTEGERS = re.compile(rb"(?:, ?-?[0-9]{1,10})*\r\n")
 _TEXT = re.compile(rb",[ -~]+\r\n")
 
 
-class ReplyError(ModevoError):
+class ReplyError(HardwareError):
     """One exchange failed. The next may work."""
 
 
@@ -67,6 +68,11 @@ def go_to(left: int, right: int) -> Request:
 
 def move_arm(position: int) -> Request:
     return Request("T,1,E", (position,))
+
+
+def arm_angle(position: int, down: int = ARM_DOWN, up: int = ARM_UP) -> float:
+    """In radians above level."""
+    return body.ARM_DOWN + (position - down) / (up - down) * (body.ARM_UP - body.ARM_DOWN)
 
 
 def wrapped(counts: int) -> int:

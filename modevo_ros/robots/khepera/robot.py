@@ -1,18 +1,16 @@
 """A Khepera I or II in SI units: its identity, sensors, wheels and the paper's two gripper procedures."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 from modevo_ros.errors import ModevoError
-from modevo_ros.files.schema import setting
+from modevo_ros.files.schema import SettingError, setting
+from modevo_ros.robots.hardware import Procedure
 from modevo_ros.robots.khepera import protocol
 from modevo_ros.robots.khepera.link import Link, open_port
 from modevo_ros.robots.khepera.protocol import ReplyError
 from modevo_ros.tasks.khepera import body
-
-Procedure = Iterator[None]
-"""Yields whenever it waits for the robot. Whoever runs it can stop at any of those points."""
 
 # Ours.
 TRIES = 4  # for a request that is safe to repeat, while the wheels are not running free
@@ -30,9 +28,14 @@ class Connection:
     port: str = setting("", "The serial port, such as /dev/ttyUSB0.")
     baud: protocol.Baud = setting(38400, "As the robot's mode selector sets it.")
     ir_floor: int = setting(0, "Raw readings up to this count as nothing seen.", low=0, high=1000)
+    max_speed: float = setting(body.MAX_SPEED, "Wheel speeds are clamped to this, m/s.", low=0.008, high=1)
     arm_up: int = setting(protocol.ARM_UP, "The arm's position when upright.", low=0, high=255)
     arm_release: int = setting(220, "Its position with a cylinder just above a wall.", low=0, high=255)
     arm_down: int = setting(protocol.ARM_DOWN, "Its position when level.", low=0, high=255)
+
+    def __post_init__(self) -> None:
+        if not min(self.arm_up, self.arm_down) < self.arm_release < max(self.arm_up, self.arm_down):
+            raise SettingError("arm_release", f"is {self.arm_release}; it must lie between arm_up and arm_down.")
 
 
 class KheperaRobot:
@@ -40,6 +43,7 @@ class KheperaRobot:
 
     def __init__(self, link: Link, connection: Connection) -> None:
         self.link, self.connection = link, connection
+        self.arm_angle = body.ARM_UP  # as last read, in radians above level
         try:
             self.version = link.exchange(protocol.VERSION, protocol.parse_version, TRIES)
             readings = len(link.exchange(protocol.PROXIMITY, protocol.parse_numbers, TRIES))
@@ -143,10 +147,14 @@ class KheperaRobot:
 
     def _move_arm(self, position: int) -> Procedure:
         """An arm that lands on a wall or a cylinder never arrives, and the procedure goes on without that."""
+
+        def arrived() -> bool:
+            [now] = self.link.ask(protocol.ARM_POSITION, TRIES)
+            self.arm_angle = protocol.arm_angle(now, self.connection.arm_down, self.connection.arm_up)
+            return abs(now - position) <= ARM_SLACK
+
         self.link.ask(protocol.move_arm(position), TRIES)
-        yield from self._until(
-            lambda: abs(self.link.ask(protocol.ARM_POSITION, TRIES)[0] - position) <= ARM_SLACK, MOVE_TIME
-        )
+        yield from self._until(arrived, MOVE_TIME)
 
     def _move_fingers(self, request: protocol.Request) -> Procedure:
         self.link.ask(request, TRIES)

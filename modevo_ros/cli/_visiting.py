@@ -1,0 +1,31 @@
+"""What the commands that join a running driver share."""
+
+from argparse import ArgumentParser, Namespace
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
+
+from modevo_ros.errors import ModevoError
+
+if TYPE_CHECKING:
+    from modevo_ros.nodes.visitor import Visitor
+
+
+def add_place(parser: ArgumentParser) -> None:
+    parser.add_argument("--namespace", default="/", help="the driver's (default: /)")
+    parser.add_argument(
+        "--discovery", choices=("localhost", "subnet"), default="localhost", help="subnet reaches other machines"
+    )
+    parser.add_argument("--wait", type=int, default=15, metavar="S", help="seconds to wait for it (default: 15)")
+
+
+def visit(name: str, arguments: Namespace) -> AbstractContextManager["Visitor"]:
+    from modevo_ros.graphs.arguments import check_namespace
+    from modevo_ros.graphs.runner import require_ros
+
+    if not 1 <= arguments.wait <= 3600:
+        raise ModevoError(f"--wait is {arguments.wait}; it must be from 1 to 3600 seconds.")
+    check_namespace(arguments.namespace)
+    require_ros()
+    from modevo_ros.nodes.visitor import visiting
+
+    return visiting(name, "/" + arguments.namespace.strip("/"), arguments.discovery, arguments.wait)

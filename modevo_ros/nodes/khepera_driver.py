@@ -1,0 +1,60 @@
+"""The driver node for a Khepera I or II on a serial port."""
+
+import math
+import time
+
+from geometry_msgs.msg import Twist
+
+from modevo_ros.files.overrides import merge
+from modevo_ros.files.schema import parse
+from modevo_ros.nodes import contract
+from modevo_ros.nodes.driver_node import DriverNode
+from modevo_ros.nodes.markers import Markers
+from modevo_ros.nodes.robot_state import RobotState
+from modevo_ros.resources import resource
+from modevo_ros.robots.khepera.hardware import KheperaHardware
+from modevo_ros.robots.khepera.robot import Connection, KheperaRobot
+from modevo_ros.tasks.khepera import body, scene
+
+TWIST_SECONDS = 0.2  # a `cmd_vel` holds this long; ours
+
+
+class KheperaDriver(DriverNode):
+    hardware: KheperaHardware
+
+    def __init__(self) -> None:
+        super().__init__("khepera_driver", task="avoid")  # until a manager sets one; this needs no gripper
+        port = self.setting("port", "", "The serial port, such as /dev/ttyUSB0.")
+        settings = self.setting("driver", "", "key=value settings with spaces between them, as in 'baud=9600'.")
+        robot = KheperaRobot.connect(parse(Connection, merge({"port": port}, settings.split()), "driver"))
+        self.get_logger().info(f"Found a {robot}.")
+        self._markers, self._state = Markers(self), RobotState(self)
+        self._state.describe(resource("urdf", "khepera.urdf").read_text())
+        self._wheels, self._wheels_until = (0.0, 0.0), 0.0
+        self.drive(KheperaHardware(robot))
+        self.create_subscription(Twist, "cmd_vel", self._on_twist, contract.NEWEST)
+
+    def after_reading(self) -> None:
+        hardware, now, stamp = self.hardware, time.monotonic(), self.stamp()
+        if self.guard.live and not self.episode:
+            hardware.drive(*(self._wheels if now < self._wheels_until else (0.0, 0.0)))
+            self.guard.commanded(time.monotonic())
+        arm, place = hardware.robot.arm_angle, hardware.odometry.place
+        opening = 2 * body.CYLINDER_RADIUS if hardware.holding else body.FINGER_OPENING
+        self._state.show(hardware.odometry.body(arm, opening, hardware.proximity), stamp)
+        if self._markers.wanted:
+            gripper = scene.gripper_shapes(place, arm, opening) if hardware.robot.gripper_version else []
+            floor = scene.arena_shapes(1.0, 1.0)[:1]  # the robot does not know where the walls are
+            beams = scene.beam_shapes(place, hardware.proximity)
+            self._markers.show([*floor, *scene.chassis_shapes(place), *gripper, *beams], stamp)
+
+    def _on_twist(self, twist: Twist) -> None:
+        ahead, turn = twist.linear.x, twist.angular.z * body.WHEEL_BASE / 2
+        if self.episode or not self.guard.live:
+            self.get_logger().warning(
+                "cmd_vel is taken only when armed and between episodes.", throttle_duration_sec=10
+            )
+        elif math.isfinite(abs(ahead) + abs(turn)):
+            self._wheels, self._wheels_until = (ahead - turn, ahead + turn), time.monotonic() + TWIST_SECONDS
+        else:
+            self.stop("a cmd_vel was not finite")

@@ -1,0 +1,77 @@
+"""A short-lived node for a command that looks at a running world: `modevo operate` and `modevo check-driver`."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import rclpy
+from rcl_interfaces.srv import SetParametersAtomically
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from modevo_ros.errors import ModevoError
+from modevo_ros.nodes import contract, endpoints
+from modevo_ros.nodes.episodes import RETRY, WHERE, request_for
+
+POLL = 0.02
+
+
+class Visitor(Node):
+    """It spins only while it waits. `patience` is how long it waits for what must come, in seconds."""
+
+    def __init__(self, name: str, namespace: str, patience: float) -> None:
+        super().__init__(f"{name}_{os.getpid()}", namespace=namespace, start_parameter_services=False)
+        self.patience, self._spinner = patience, SingleThreadedExecutor()
+        self._spinner.add_node(self)
+
+    def listen(self, topic: contract.Topic) -> list[tuple[float, Any]]:
+        """A list that grows with each message and its time of arrival."""
+        heard: list[tuple[float, Any]] = []
+        topic.subscribe(self, lambda message: heard.append((time.monotonic(), message)))
+        return heard
+
+    def wait(self, ready: Callable[[], Any], seconds: float | None = None) -> bool:
+        deadline = time.monotonic() + (self.patience if seconds is None else seconds)
+        while not ready():
+            if time.monotonic() > deadline:
+                return False
+            self._spinner.spin_once(POLL)
+        return True
+
+    def find_world(self) -> contract.Description:
+        descriptions = self.listen(contract.DESCRIPTION)
+        if not self.wait(lambda: descriptions):
+            cause = " ".join(endpoints.from_publisher(self, contract.DESCRIPTION))
+            raise ModevoError(f"No world described itself within {self.patience:g} s. {cause} {WHERE}")
+        return contract.Description.read(descriptions[-1][1])
+
+    def call(self, service_type: Any, name: str, request: Any) -> Any:
+        client = next((c for c in self.clients if c.srv_name == name), None) or self.create_client(service_type, name)
+        if not self.wait(client.service_is_ready):
+            raise ModevoError(f"There is no service {name}.")
+        for _ in range(max(round(self.patience / RETRY), 1)):
+            future = client.call_async(request)
+            if self.wait(future.done, RETRY):
+                return future.result()
+            client.remove_pending_request(future)
+        raise ModevoError(f"{name} does not answer.")
+
+    def refusal(self, node: str, **parameters: Any) -> str | None:
+        """Set a node's parameters, and give its reason if it refuses."""
+        result = self.call(SetParametersAtomically, f"{node}/set_parameters_atomically", request_for(parameters)).result
+        return None if result.successful else result.reason
+
+
+@contextmanager
+def visiting(name: str, namespace: str, discovery: str, patience: float) -> Iterator[Visitor]:
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = discovery.upper()
+    rclpy.init(args=["--ros-args", "--disable-external-lib-logs"], signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        node = Visitor(name, namespace, patience)
+        yield node
+        node.destroy_node()
+    finally:
+        rclpy.try_shutdown()

@@ -1,0 +1,95 @@
+"""The safety rules that every driver shares: when a robot may move, and when it must stop. Times are in seconds."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from modevo_ros.errors import ModevoError
+from modevo_ros.networks.ports import Ports
+
+# Ours.
+LATENESS = 0.08  # a command holds for one period and this much more
+LONGEST_PAUSE = 2.0  # after a longer one, a robot that started by itself would take someone by surprise
+BRAKE_REPEATS = 5  # cycles; one stop command can be lost
+
+
+class Guard:
+    """Calls `brake` whenever the robot must stop.
+
+    Attributes:
+        armed: The operator wants the robot to move.
+        live: It may move: it is armed, and has since passed its checks.
+        latch: Why it was stopped for good; empty if it was not.
+    """
+
+    def __init__(self, brake: Callable[[], None], *, armed: bool = False) -> None:
+        self._brake, self.armed, self.live, self.latch = brake, armed, False, ""
+        self._commanded: float | None = None  # when the robot last took a command; None while none holds
+        self._paused: float | None = None
+        self._repeats = 0
+
+    def arm(self, problems: Sequence[str]) -> None:
+        if self.latch:
+            raise ModevoError(f"Not armed: the robot was stopped ({self.latch}). Clear that first.")
+        if problems:
+            raise ModevoError(f"Not armed. {' '.join(problems)}")
+        self.armed = True
+
+    def go_live(self) -> None:
+        self.live = self.armed
+
+    def halt(self) -> None:
+        """Stop, and check again before moving. A robot that was never live is left to whoever else drives it."""
+        was_live, self.live, self._paused = self.live, False, None
+        if was_live:
+            self._stop_motors()
+
+    def disarm(self) -> None:
+        self.armed = False
+        self.halt()
+
+    def stop(self, reason: str) -> None:
+        """Brake, whatever the state, and refuse to arm until `clear`."""
+        self.latch, self.armed, self.live, self._paused = reason, False, False, None
+        self._stop_motors()
+
+    def clear(self) -> None:
+        self.latch = ""
+
+    def commanded(self, now: float) -> None:
+        """The motors took a command, which must be renewed."""
+        self._commanded, self._paused, self._repeats = now, None, 0
+
+    def handed_over(self) -> None:
+        """No command needs renewing: the robot stands, or a procedure ends its own movement."""
+        self._commanded, self._paused, self._repeats = None, None, 0
+
+    def is_overdue(self, now: float, period: float) -> bool:
+        return self._commanded is not None and now - self._commanded > period + LATENESS
+
+    def pause(self, now: float) -> None:
+        """Brake, because a reading or a command is missing. The next command ends the pause."""
+        if self.live and self._paused is None:
+            self._paused = now
+            self._stop_motors()
+
+    def has_paused_too_long(self, now: float) -> bool:
+        return self._paused is not None and now - self._paused > LONGEST_PAUSE
+
+    def repeat_brake(self) -> None:
+        """Call it once in each cycle."""
+        if self._repeats:
+            self._repeats -= 1
+            self._brake()
+
+    def _stop_motors(self) -> None:
+        self._commanded, self._repeats = None, BRAKE_REPEATS
+        self._brake()
+
+
+def clamped(action: Sequence[float], ports: Ports) -> list[float]:
+    """Each value within its port's limits. Raises `ModevoError` for one that is not finite."""
+    for value, port in zip(action, ports, strict=True):
+        if not np.isfinite(value):
+            raise ModevoError(f"the command for {port.name} was {value}")
+    return [min(max(float(value), port.low), port.high) for value, port in zip(action, ports, strict=True)]

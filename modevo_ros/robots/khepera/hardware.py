@@ -1,0 +1,78 @@
+"""A Khepera as the driver node's hardware, for the garbage task and for the two simpler ones."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from modevo_ros.errors import ModevoError
+from modevo_ros.robots.hardware import Hardware, Procedure
+from modevo_ros.robots.khepera.odometry import Odometry
+from modevo_ros.robots.khepera.robot import TRIES, KheperaRobot
+from modevo_ros.robots.trial import Trial
+from modevo_ros.tasks.khepera.state import FRONT_SENSORS
+from modevo_ros.tasks.khepera.task import LEFT, PICK_UP, RELEASE, RIGHT, Khepera
+from modevo_ros.tasks.roaming.profile import load_profile
+from modevo_ros.tasks.roaming.task import Roaming
+from modevo_ros.tasks.task import Task
+
+
+class KheperaHardware(Hardware):
+    """`odometry`, `proximity` and `holding` are as of the last `read`."""
+
+    def __init__(self, robot: KheperaRobot) -> None:
+        self.robot, self.odometry, self.holding = robot, Odometry(), False
+        self.proximity: list[float] = []
+        self._limits = replace(load_profile("khepera"), max_speed=robot.connection.max_speed)
+        robot.halt()  # a driver that was killed leaves the wheels turning
+
+    def configure(self, task: Task) -> None:
+        if isinstance(task, Khepera):
+            if not self.robot.gripper_version:
+                raise ModevoError(
+                    f"The task khepera needs a gripper, and this is a {self.robot}. Fit it, or run avoid."
+                )
+            self._count, self._goal = FRONT_SENSORS, task.goal
+        elif isinstance(task, Roaming) and task.is_khepera:
+            self._count, self._goal = len(task.inputs), 0
+        else:
+            made_for = f"{task.name} for {task.profile.name}" if isinstance(task, Roaming) else task.name
+            raise ModevoError(f"A Khepera cannot do {made_for}. Use a controller that was evolved for a Khepera.")
+
+    def senses(self, task: Task) -> tuple[str, ...]:
+        return ("picked",) if isinstance(task, Khepera) else ()
+
+    def read(self) -> list[float]:
+        """The infrared comes last, so that it is freshest."""
+        robot = self.robot
+        self.odometry.update(robot.counters(), robot.link.clock.monotonic())
+        self.holding = bool(self._goal) and robot.barrier()
+        self.proximity = robot.proximity()
+        return self.proximity[: self._count] + [float(self.holding)] * bool(self._goal)
+
+    def prepare(self) -> Procedure | None:
+        return self.robot.stow() if self.robot.gripper_version else None
+
+    def apply(self, action: Sequence[float], trial: Trial) -> Procedure | None:
+        """As in the simulators, a gripper procedure takes the place of a step's driving."""
+        if self._goal and action[RELEASE if self.holding else PICK_UP] > 0.5:
+            return self._release(trial) if self.holding else self._pick_up(trial)
+        self.drive(action[LEFT], action[RIGHT])
+        return None
+
+    def drive(self, left: float, right: float) -> None:
+        self.robot.drive(*self._limits.limited(left, right))
+
+    def brake(self) -> None:
+        self.robot.halt()
+
+    def close(self) -> None:
+        self.robot.close()
+
+    def _pick_up(self, trial: Trial) -> Procedure:
+        yield from self.robot.pick_up()
+        trial.sensed["picked"] += self.robot.barrier(TRIES)
+
+    def _release(self, trial: Trial) -> Procedure:
+        """Only the operator sees where the cylinder falls, so any release counts towards the trial's end."""
+        yield from self.robot.release()
+        trial.sensed["let_go"] += 1
+        trial.over |= trial.sensed["let_go"] >= self._goal
