@@ -145,7 +145,7 @@ def test_a_range_follows_its_robots_convention(profile, distance, max_range, clo
 def test_a_scan_is_cut_into_sectors_wherever_it_starts():
     profile, step, limits = load_profile("turtlebot3"), math.radians(1), (0.12, 3.5)
     rays = np.array([0.0, math.nan, math.inf, 2.0] * 90)
-    rays[[62, 355]] = 0.38, 0.16
+    rays[[62, 355]] = 0.3, 0.16
     for scan in ((rays, 0, step), (np.roll(rays, 180), -math.pi, step), (rays[::-1], -step, -step)):
         assert from_scan(profile, *scan, limits) == pytest.approx([0, 0.5, 0, 1, 0, 0, 0])
     for scan, message in ((np.zeros(360), "no valid ray"), (rays[:100], "no ray in the sector 'right_30'")):

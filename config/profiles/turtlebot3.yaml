@@ -6,7 +6,7 @@ max_turn: 2.5
 command_type: TwistStamped
 sensing: scan
 near: 0.16
-far: 0.6
+far: 0.44
 nothing_seen: [0.0]
 timeout: 0.27    # a scan comes every 0.2 s
 field_of_view_deg: 30

@@ -87,6 +87,7 @@ class DriverNode(WorldNode):
     def halt(self) -> None:
         """Arming lasts for one episode, so that the robot waits while the operator sets up the next."""
         self.guard.disarm()
+        self._say("The episode has ended, and the robot is not armed.")
 
     def act(self, action: Values) -> None:
         self._proofs += 1

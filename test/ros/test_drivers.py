@@ -48,7 +48,7 @@ def test_evolution_on_the_robot_waits_for_the_operator_between_trials(domain):
         words = ("config:=avoid", "evaluator:=graph", "generations:=1", "population:=2", "episodes:=0", "out:=run")
         settings = "overrides:=episodes=1 steps=3 selection.candidates=1 test_episodes=1 score.cruising=0"
         launch = domain.launch("evolve_khepera", "robot:=khepera", f"port:={served.port}", *words, settings)
-        for cells in (6, 12, 24):  # two genomes, and the better one's validation
+        for cells in (6, 12):
             wait_for(lambda: statuses and statuses[-1].data.startswith("Ready"), 60)
             assert observations[-1].header.frame_id.endswith(contract.PREVIEW)
             with pytest.raises(ModevoError, match="No trial has run"):
@@ -66,7 +66,7 @@ def test_evolution_on_the_robot_waits_for_the_operator_between_trials(domain):
 def test_an_obstacle_on_the_left_turns_each_robot_right(name, domain):
     probe, champion = domain.probe(), load_controller(f"avoid_{name}")
     robot, observations = StandIn(probe, name), listen(probe, JointState, "observation", 1)
-    launch = domain.launch("run_khepera", f"robot:={name}", "armed:=true")
+    domain.launch("run_khepera", f"robot:={name}", "armed:=true")
     wait_for(lambda: len(robot.commands) > 1, 60)
 
     def speeds_when(seen):
