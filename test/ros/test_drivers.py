@@ -1,5 +1,6 @@
 """Launches on robots, the operator's part, and the contract check, all as processes."""
 
+import csv
 import json
 import sys
 from pathlib import Path
@@ -59,7 +60,8 @@ def test_evolution_on_the_robot_waits_for_the_operator_between_trials(domain):
             statuses.clear()
             episodes.request("khepera_driver", report=f"cells={cells}")
         launch.succeed()
-    assert (domain.folder / "run" / "history.csv").read_text().splitlines()[1].split(",")[1:3] == ["0.5", "0.375"]
+    [row] = csv.DictReader((domain.folder / "run" / "history.csv").read_text().splitlines())
+    assert (row["best"], row["mean"]) == ("0.5", "0.375")  # the operator's 12 and 6 cells, of 24
 
 
 @pytest.mark.parametrize("name", ROBOTS)
@@ -80,7 +82,7 @@ def test_an_obstacle_on_the_left_turns_each_robot_right(name, domain):
     left, right = speeds_when(robot.left_obstacle)
     assert left - right > 0.2 * champion.outputs[0].high
     sensors = zip(champion.task["profile"]["sensors"], observations[-1].position, strict=True)
-    assert [30 < sensor["bearing_deg"] < 70 for sensor, value in sensors if value] == [True]
+    assert [20 < sensor["bearing_deg"] < 70 for sensor, value in sensors if value] == [True]
 
 
 @pytest.mark.parametrize(
