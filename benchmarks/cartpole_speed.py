@@ -9,10 +9,12 @@ best batch size, and all its steps count; of ours only the steps of live episode
 
 # ruff: noqa: E402
 import argparse
+import itertools
 import os
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # before any library sizes its thread pool
@@ -103,9 +105,11 @@ def native_work(generations: int) -> Work:
 
 def run_work(config: Config) -> Work:
     """A whole search, with its operators, decoding, history and checkpoint."""
+    seeds = itertools.count(1)  # a repeated seed would find ModNet's topologies already decoded
 
     def work() -> int:
-        with tempfile.TemporaryDirectory() as folder, Run(config, Path(folder), workers=1) as run:
+        fresh = replace(config, seed=next(seeds))
+        with tempfile.TemporaryDirectory() as folder, Run(fresh, Path(folder), workers=1) as run:
             while not run.finished:
                 steps = run.step().steps
         return steps

@@ -5,6 +5,7 @@ import json
 
 import pytest
 from modnet_reference import network_of
+from numba.core import event
 
 from modevo_ros import evaluate, load_controller
 from modevo_ros.errors import ModevoError
@@ -122,6 +123,13 @@ def test_a_run_starts_from_a_champion_even_with_another_pool(tmp_path):
     run("cartpole", tmp_path, "ancestor=cartpole", "network.pool=pid", "generations=1")
     with (tmp_path / "history.csv").open() as file:
         assert float(next(csv.DictReader(file))["mean"]) > 70  # random founders fall within a second or two
+
+
+def test_new_topologies_compile_nothing(tmp_path):
+    run("cartpole", tmp_path / "first", "generations=1")
+    with event.install_recorder("numba:compile") as compiled:
+        run("cartpole", tmp_path / "second", "seed=2", "network.pool=pid", "search.restructure=1", "search.group=0.5")
+    assert not compiled.buffer
 
 
 def test_the_khepera_gets_a_bias_and_improves_with_the_default_pool(tmp_path):

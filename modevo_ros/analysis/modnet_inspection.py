@@ -79,8 +79,10 @@ def _responses(page: Page, models: list[Model], updates: int, period: float) -> 
     time = np.arange(RESPONSE_STEPS) * period
     for first in range(0, len(models), MODELS_A_FIGURE):
         shown = models[first : first + MODELS_A_FIGURE]
-        figure = new_figure(0.3 + 1.9 * len(shown))
-        for model, (inside, plot) in zip(shown, figure.subplots(len(shown), 2, squeeze=False), strict=True):
+        heights = [max(1.9, 0.3 + 0.35 * model.shape.neurons) for model in shown]
+        figure = new_figure(0.3 + sum(heights))
+        panels = figure.subplots(len(shown), 2, squeeze=False, height_ratios=heights, width_ratios=(3, 2))
+        for model, (inside, plot) in zip(shown, panels, strict=True):
             draw_model(inside, model)
             inside.set_title(model.name, loc="left")
             for port in range(model.shape.inputs):
