@@ -120,6 +120,16 @@ def test_a_cylinder_is_lifted_and_can_be_misplaced(client):
     assert client.pose(world.arena.cylinders[0])[0][2] < 0.016
 
 
+@pytest.mark.parametrize("ahead", [0.04, 0.043, 0.045, 0.046, 0.05, 0.06, 0.07])
+def test_the_barrier_sees_a_held_cylinder_wherever_it_was_grasped(client, ahead):
+    world = Collector(client, SIZE, (0, 0, 0), [(ahead + 0.008, -0.005)])
+    world.drive(0.08, 0.08)
+    assert world.pick_up().picked
+    for step in range(12):
+        world.drive(0.08, 0.08 if step % 4 else -0.08)
+        assert world.gripper.barrier()
+
+
 @pytest.mark.parametrize("speed", [0.02, 0.1, 0.3])
 def test_a_toppled_cylinder_stops_rolling(client, speed):
     world = Collector(client, (5, 5), (-1, 0, 0), [(0, 0)])
