@@ -109,6 +109,18 @@ def test_a_race_gives_close_contenders_more_episodes_and_finds_the_best():
     assert counts.tolist() == [100] * 8 + [200] * 4 + [300] * 2 + [400] * 2
 
 
+def test_a_race_between_equally_successful_genomes_goes_by_the_users_score():
+    def second_is_quicker(task, network, genomes, seeds):
+        steps = np.broadcast_to(1000.0 - 500 * np.array(genomes)[:, None], seeds.shape)
+        return dict.fromkeys(task.measures, np.zeros(seeds.shape)) | {
+            "released": np.full(seeds.shape, 5),
+            "steps": steps,
+        }
+
+    task = load_config("khepera_nolfi", ["score.time=-1"]).task
+    assert race(second_is_quicker, task, None, [0, 1], 10, seed=1) == 1
+
+
 def test_a_nan_score_never_wins(tmp_path):
     def spoiled(task, network, genomes, seeds):
         tally = NativeEvaluator(1)(task, network, genomes, seeds)

@@ -30,8 +30,8 @@ def mean_fitness(task: Task, tally: Tally) -> Fitness:
 
 
 def _protocols(task: Task) -> list[Task]:
-    """The test protocol; also under the variation that the search trained for, so that robustness counts."""
-    protocol: Any = task.for_test()
+    """The test protocol with the user's score; also under the search's variation, so that robustness counts."""
+    protocol: Any = replace(task.for_test(), score=task.score)
     variation = getattr(task, "variation", None)
     if variation == getattr(protocol, "variation", None):
         return [protocol]
