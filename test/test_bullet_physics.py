@@ -120,7 +120,7 @@ def test_a_cylinder_is_lifted_and_can_be_misplaced(client):
     assert client.pose(world.arena.cylinders[0])[0][2] < 0.016
 
 
-@pytest.mark.parametrize("ahead", [0.04, 0.043, 0.045, 0.046, 0.05, 0.06, 0.07])
+@pytest.mark.parametrize("ahead", [0.039, 0.04, 0.043, 0.045, 0.05, 0.06, 0.07])
 def test_the_barrier_sees_a_held_cylinder_wherever_it_was_grasped(client, ahead):
     world = Collector(client, SIZE, (0, 0, 0), [(ahead + 0.008, -0.005)])
     world.drive(0.08, 0.08)
