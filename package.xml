@@ -25,7 +25,6 @@
 
   <!-- setup.py is the full list: cmaes comes from pip alone. -->
   <exec_depend>python3-filelock</exec_depend>
-  <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numba</exec_depend>

@@ -42,7 +42,6 @@ setup(
     install_requires=[
         "cmaes>=0.13,<0.14",  # search/cmaes.py saves its private state
         "filelock>=3.13",
-        "jinja2>=3.1",
         "joblib>=1.3",
         "matplotlib>=3.8",
         "numba>=0.60",

@@ -19,7 +19,7 @@ from modevo_ros.errors import ModevoError
 from modevo_ros.resources import resource
 
 PATIENCE = 120  # seconds for a library to import
-LIBRARIES = "numpy, numba, pybullet, transforms3d, yaml, matplotlib, PIL, scipy, cmaes, serial, jinja2, tqdm, joblib"
+LIBRARIES = "numpy, numba, pybullet, transforms3d, yaml, matplotlib, PIL, scipy, cmaes, serial, tqdm, joblib, filelock"
 
 
 class Finding(NamedTuple):
@@ -55,7 +55,7 @@ def _import_problem(modules: str) -> str | None:
 def _core() -> Iterator[Finding]:
     from importlib.metadata import version
 
-    if problem := _import_problem(f"{LIBRARIES}, filelock"):
+    if problem := _import_problem(LIBRARIES):
         yield Finding("libraries", False, f"{problem}. Run `pip install .` in a clone of modevo_ros.", needed=True)
     else:
         yield Finding("libraries", True, ", ".join(f"{name} {version(name)}" for name in ("numpy", "numba", "scipy")))
