@@ -70,7 +70,9 @@ def study(tmp_path_factory):
         (slot.folder / "history.csv").write_text("\n".join(lines) + "\n" if index < 3 else "\n".join(lines[:4]))
         test = {"episodes": 10, "successes": slope, "success_rate": slope / 10, "mean_fitness": slope}
         if index < 3:
-            write_summary(slot.folder, {"generations": 4, "test": {"native": test | {"failures": {}, "figures": {}}}})
+            test |= {"failures": {}, "figures": {"error_m": 1 / slope}}
+            test["baselines"] = {"idle": test | {"figures": {"error_m": 100 * slot.seed}}}
+            write_summary(slot.folder, {"generations": 4, "test": {"native": test}})
     assert main(["report", str(folder)]) == 0
     return folder
 
@@ -92,6 +94,17 @@ def test_the_report_has_the_hand_worked_statistics(study):
     assert float(table(study, "comparisons", test="Fisher", second="../x")[0]["p"]) == pytest.approx(2 / 20)
     assert [row["threshold_generation"] for row in table(study, "runs", condition=NAMES[0])] == ["", "3", "2"]
     assert [float(row["mean"]) for row in table(study, "learning_curves", condition="../x")] == [0, 8, 16, 24]
+
+
+def test_baselines_stand_beside_the_tasks_figures(study):
+    assert (
+        "<td>error_m</td><td>0.611</td><td>0.206</td><td>0.126</td><td>200</td>" in (study / "report.html").read_text()
+    )
+    assert [row["value"] for row in table(study, "tests", condition="../x", quantity="idle: error_m")] == [
+        "100",
+        "200",
+        "300",
+    ]
 
 
 def test_unfinished_runs_are_shown_but_not_tested(study):

@@ -185,8 +185,18 @@ class Sections:
         keys = dict.fromkeys(key for group in self.groups for test in group.tests(world) for key in details(test))
         columns = [self._results(world, lambda test, key=key: details(test).get(key)) for key in keys]
         rows = [(name, *(column[name].mean() if name in column else None for column in columns)) for name in names]
-        with self.page.folded("The task's own figures, and the share of episodes with each failure: means over runs"):
-            self.page.table(("Condition", *keys), rows)
+        first = next(group for group in self.groups if group.tests(world))
+        for baseline in first.tests(world)[0].get("baselines", {}):
+            results = [
+                test["baselines"][baseline] for test in first.tests(world) if baseline in test.get("baselines", {})
+            ]
+            values = np.array([[details(result).get(key) for key in keys] for result in results], np.float64)
+            rows.append((f"baseline: {baseline}", *values.mean(axis=0)))
+        self.page.text(
+            "The task's own figures, and the share of episodes with each failure, as means over runs."
+            + (f" Baselines ran the episodes of {first.name}." if len(rows) > len(names) else "")
+        )
+        self.page.table(("", *(row[0] for row in rows)), zip(keys, *(row[1:] for row in rows), strict=True))
 
     def passes(self) -> None:
         counts = {}

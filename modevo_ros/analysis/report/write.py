@@ -46,9 +46,10 @@ def write_report(folder: Path) -> Path:
 def _test_rows(summary: dict[str, Any]) -> list[tuple[str, str, Any]]:
     keys = ("episodes", "successes", "success_rate", "mean_fitness")
     return [
-        (world, *item)
+        (world, prefix + quantity, value)
         for world, test in summary.get("test", {}).items()
-        for item in ({key: test[key] for key in keys} | details(test)).items()
+        for prefix, result in [("", test), *((f"{name}: ", other) for name, other in test.get("baselines", {}).items())]
+        for quantity, value in ({key: result[key] for key in keys} | details(result)).items()
     ]
 
 
