@@ -29,6 +29,7 @@ from modevo_ros.robots.emulator.settings import Emulation
 from modevo_ros.tasks.khepera.state import FAULTS
 
 NAMESPACE = f"/driver_loop_{os.getpid()}"
+LONGEST = 240  # seconds for an arena
 DRIVING_CYCLE = b"HTNDH"  # the requests' first letters, up to the next cycle's
 
 
@@ -49,6 +50,7 @@ def main() -> None:
     parser.add_argument("--baud", type=int, default=38400)
     arguments = parser.parse_args()
     firmware, requests, sent = Firmware(Emulation(baud=arguments.baud)), [], {"observation": {}, "action": {}}
+    sys.setswitchinterval(1e-4)  # or the emulator's thread could wait 5 ms for this one
     serving, done = threading.Lock(), threading.Event()
 
     def serve() -> None:
@@ -65,13 +67,13 @@ def main() -> None:
         return note
 
     with (
-        Terminal(firmware, lambda request: requests.append((time.monotonic(), request))) as terminal,
+        Terminal(firmware, lambda *heard: requests.append(heard)) as terminal,
         visiting("benchmark", NAMESPACE, "localhost", 120) as visitor,
     ):
         server = threading.Thread(target=serve)
         server.start()
         words = ["robot:=khepera", f"port:={terminal.name}", f"driver:=baud={arguments.baud}", "episodes:=100"]
-        words += [f"namespace:={NAMESPACE}", "rviz:=false", "log_level:=error"]
+        words += [f"namespace:={NAMESPACE}", "rviz:=false", "log_level:=warn"]
         launch = subprocess.Popen([sys.executable, "-m", "modevo_ros", "launch", "run_khepera", *words])
         try:
             for topic in (contract.OBSERVATION, contract.ACTION):
@@ -88,7 +90,7 @@ def main() -> None:
                 if not visitor.wait(lambda: status_is("Ready")):
                     raise ModevoError(f"The driver is not ready: {statuses[-1:]}")
                 obey(visitor, driver, ["arm"])
-                visitor.wait(lambda events=events: events["released"] == 5 or events.keys() & FAULTS, 600)
+                visitor.wait(lambda events=events: events["released"] == 5 or events.keys() & FAULTS, LONGEST)
                 visitor.wait(lambda: status_is("The trial is over"), 3)
                 obey(visitor, driver, ["report", *(f"{name}={events[name]}" for name in ("released", *FAULTS))])
                 print(f"Arena {seed}: {dict(events)}", flush=True)

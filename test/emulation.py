@@ -1,7 +1,6 @@
 """An emulated Khepera for tests: on a pseudo-terminal that a thread serves, or in simulated time."""
 
 import threading
-import time
 from contextlib import ExitStack
 
 from modevo_ros.robots.emulator.firmware import Firmware
@@ -24,7 +23,7 @@ class Served:
         self._cleanup, self._done = ExitStack(), threading.Event()
 
     def __enter__(self):
-        terminal = Terminal(self.firmware, lambda request: self.requests.append((time.monotonic(), request)))
+        terminal = Terminal(self.firmware, lambda *heard: self.requests.append(heard))
         self.port = self._cleanup.enter_context(terminal).name
 
         def serve():

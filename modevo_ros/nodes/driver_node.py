@@ -67,7 +67,8 @@ class DriverNode(WorldNode):
 
     def stop(self, reason: str) -> str:
         self.guard.stop(reason)
-        return self._say(f"Stopped ({reason}). Nothing moves until `clear` and then `arm`.")
+        self._say(f"Stopped ({reason}). Nothing moves until `clear` and then `arm`.")
+        return "Stopped."
 
     def configure(self, task: Task) -> str:
         trial = Trial(task, self.hardware.senses(task))
@@ -172,6 +173,7 @@ class DriverNode(WorldNode):
                     if procedure := self.hardware.prepare():
                         self._start(procedure)
             elif self.episode:
+                self._settled = time.monotonic() + SETTLING
                 self._say("Ready, and not armed. Place the robot, then `arm` it: `modevo operate` takes that word.")
 
     def _conflicts(self) -> list[str]:
@@ -252,8 +254,11 @@ class DriverNode(WorldNode):
         return "Armed."
 
     def _clear(self) -> str:
+        if not self.guard.latch:
+            return "There is no stop to clear."
         self.guard.clear()
-        return self._say("The stop is cleared.")
+        self._say("The stop is cleared, and the robot is not armed.")
+        return "Cleared."
 
     def _show_preview(self, action: list[float]) -> None:
         def words(names: list[str], values: Any) -> str:
@@ -264,7 +269,7 @@ class DriverNode(WorldNode):
             preview = f"Sees {seen}; would do {words(self._output_names, action)}"
             self.get_logger().info(preview, throttle_duration_sec=LOG_SECONDS)
 
-    def _say(self, status: str, *, warn: bool = False) -> str:
+    def _say(self, status: str, *, warn: bool = False) -> None:
         if status != self._status:
             self._status = status
             self._statuses.publish(String(data=status))
@@ -272,4 +277,3 @@ class DriverNode(WorldNode):
                 self.get_logger().warning(status)
             else:
                 self.get_logger().info(status)
-        return status

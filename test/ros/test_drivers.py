@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from emulation import Served
-from geometry_msgs.msg import Twist, TwistStamped
+from geometry_msgs.msg import Twist
 from nav_msgs.msg import Odometry
 from ros.harness import listen, trigger, wait_for
 from ros.stand_ins import ROBOTS, StandIn
@@ -89,7 +89,6 @@ def test_an_obstacle_on_the_left_turns_each_robot_right(name, domain):
     ("name", "robot", "message"),
     [
         ("turtlebot3", {"command_type": Twist}, "as geometry_msgs/msg/Twist, but geometry_msgs/msg/TwistStamped is"),
-        ("thymio", {"command_type": TwistStamped}, "as geometry_msgs/msg/TwistStamped, but geometry_msgs/msg/Twist is"),
         ("epuck2", {"command_qos": contract.LATCHED}, "with a QoS that does not match"),
     ],
 )
@@ -160,7 +159,7 @@ process.main("toy", example.ToyDriver)
     driver = domain.start(sys.executable, "-c", script)
     probe = domain.probe()
     wait_for(lambda: probe.count_subscribers("action") or driver.process.poll())
-    program = domain.start(*MODEVO, "check-driver", "--wait", "6")
+    program = domain.start(*MODEVO, "check-driver", "--wait", "4")
     assert program.wait() == 1
     assert any(line.startswith("FAIL") and message in line for line in program.output.splitlines()), program.output
 

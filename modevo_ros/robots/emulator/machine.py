@@ -54,7 +54,8 @@ class Machine:
         self.collector = Collector(self._client, *_layout(settings))
         self.gripper, self._travelled = self.collector.gripper, travelled
         self.events: Counter[str] = Counter()
-        self._last_contact: dict[str, float] = {}
+        touching = () if settings.scene == "arena" else (f"hit_{settings.scene}",)  # as it was set down: no collision
+        self._last_contact = dict.fromkeys(touching, self.time)
         self._falling: dict[int, float] = {}
         self._held: int | None = None
         self.drive(0.0, 0.0)

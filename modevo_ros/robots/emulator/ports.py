@@ -27,10 +27,10 @@ class Terminal:
     """A pseudo-terminal at `name`, which any program can open as it would a robot's serial port.
 
     Args:
-        hear: Called with each request as the robot receives it.
+        hear: Called with the monotonic time at which the robot receives each request, and the request.
     """
 
-    def __init__(self, firmware: Firmware, hear: Callable[[bytes], None] = lambda request: None) -> None:
+    def __init__(self, firmware: Firmware, hear: Callable[[float, bytes], None] = lambda *_: None) -> None:
         self.firmware, self.hear = firmware, hear
         # Holding the host's end open keeps the terminal alive between hosts.
         self._robot_end, self._host_end = os.openpty()
@@ -58,7 +58,7 @@ class Terminal:
         received = start + firmware.wire_time(request + b"\n")
         self._catch_up(received)
         if termios.tcgetattr(self._host_end)[tty.OSPEED] == self._speed():
-            self.hear(request)
+            self.hear(received, request)
             reply = firmware.answer(request)
         else:
             reply = firmware.garbage(len(request))
