@@ -39,12 +39,14 @@ details { margin: .5rem 0 } summary { cursor: pointer; color: #0072B2 } pre { wh
 
 
 def number(value: Any) -> str:
-    """A table's cell. Three decimals suit fitness both near 1 and near 100; small values keep two digits."""
+    """A table's cell. Small values keep two digits, and large ones four decimals, where ModNet's fitness differs."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return "–"
     if not isinstance(value, float):
         return str(value)
-    return f"{value:.2g}" if 0 < abs(value) < 0.01 else f"{value:.3f}".rstrip("0").rstrip(".")
+    return (
+        f"{value:.2g}" if 0 < abs(value) < 0.01 else f"{value:.{3 if abs(value) < 100 else 4}f}".rstrip("0").rstrip(".")
+    )
 
 
 def csv_text(columns: Sequence[str], rows: Rows) -> str:

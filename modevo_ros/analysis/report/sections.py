@@ -184,7 +184,9 @@ class Sections:
     def _details(self, world: str, names: list[str]) -> None:
         keys = dict.fromkeys(key for group in self.groups for test in group.tests(world) for key in details(test))
         columns = [self._results(world, lambda test, key=key: details(test).get(key)) for key in keys]
-        rows = [(name, *(column[name].mean() if name in column else None for column in columns)) for name in names]
+        rows: list[tuple[Any, ...]] = [
+            (name, *(column[name].mean() if name in column else None for column in columns)) for name in names
+        ]
         first = next(group for group in self.groups if group.tests(world))
         for baseline in first.tests(world)[0].get("baselines", {}):
             results = [
