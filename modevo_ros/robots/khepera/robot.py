@@ -14,6 +14,7 @@ from modevo_ros.tasks.khepera import body
 
 # Ours.
 TRIES = 4  # for a request that is safe to repeat, while the wheels are not running free
+GREETINGS = 12  # for the first request: about a second
 POLL = 0.02  # seconds between looks at a moving part
 FINGER_TIME = 0.6  # what public clients allow
 MOVE_TIME = 3.0  # the longest that the arm or a short drive may take
@@ -45,7 +46,7 @@ class KheperaRobot:
         self.link, self.connection = link, connection
         self.arm_angle = body.ARM_UP  # as last read, in radians above level
         try:
-            self.version = link.exchange(protocol.VERSION, protocol.parse_version, TRIES)
+            self.version = link.exchange(protocol.VERSION, protocol.parse_version, GREETINGS)
             readings = len(link.exchange(protocol.PROXIMITY, protocol.parse_numbers, TRIES))
         except ReplyError as error:
             raise ModevoError(
