@@ -31,8 +31,8 @@ class Dots(NamedTuple):
     high: float
 
 
-def _label(name: str, width: int = 28) -> str:
-    return " " + textwrap.fill(name, width)  # the space keeps a name that starts with _ in a legend
+def _label(name: str) -> str:
+    return " " + textwrap.fill(name, 40)  # the space keeps a name that starts with _ in a legend
 
 
 def line_figure(
@@ -56,13 +56,13 @@ def line_figure(
             axes.set_ylim(-0.02, 1.02)
             axes.yaxis.set_major_formatter(PercentFormatter(1))
         if axes.lines:
-            axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), handlelength=3)
+            axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), handlelength=3, fontsize=9)
     return figure
 
 
 def _rows(names: Sequence[str], panels: int) -> tuple[Figure, Any]:
     """Panels side by side, with a row for each condition."""
-    labels = [_label(name, 34) for name in names[: A_PANEL * MOST_PANELS]]
+    labels = [_label(name) for name in names[: A_PANEL * MOST_PANELS]]
     lines = max(label.count("\n") for label in labels)
     figure = new_figure(1.1 + (0.42 + 0.12 * lines) * len(labels))
     row = figure.subplots(1, panels, sharey=True, squeeze=False)[0]

@@ -35,6 +35,16 @@ def _dots(samples: Mapping[str, Sample]) -> dict[str, Dots]:
     return {name: Dots(values, *mean_interval(values)) for name, values in samples.items()}
 
 
+def _close_up(lines: Mapping[str, Line]) -> dict[str, Line]:
+    """The lines without their first twentieth, if the rest would fill under half the figure's height."""
+    late = {
+        name: Line(*(part[len(line.x) // 20 :] for part in line if part is not None)) for name, line in lines.items()
+    }
+    whole, rest = (np.concatenate([line.y for line in chosen.values()]) for chosen in (lines, late))
+    whole, rest = whole[np.isfinite(whole)], rest[np.isfinite(rest)]
+    return late if len(rest) and 0 < np.ptp(rest) < np.ptp(whole) / 2 else {}
+
+
 class Sections:
     """Each public method adds one section to the page."""
 
@@ -101,6 +111,9 @@ class Sections:
             + (f" A point is the mean of up to {width} generations." if width > 1 else "")
             + (f" From unfinished runs, as far as all have come: {', '.join(partial)}." if partial else ""),
         )
+        if late := _close_up(lines):
+            caption = "The same without the first generations, whose rise hides the rest."
+            self.page.figure("learning_curves_late", line_figure(self.names, late, self.measure, share=False), caption)
         self.page.data("learning_curves", ("condition", "runs", "generation", "mean", "low", "high"), rows)
 
     def generations(self) -> None:
@@ -128,13 +141,14 @@ class Sections:
         if self.settings.threshold is None or not groups:
             return
         samples, lines, rows = {}, {}, []
+        shown = 1.1 * max(run.reached or 0 for group in groups for run in group.evolved) + 1  # all is flat after it
         for group in groups:
             reached = np.array([run.reached is not None for run in group.evolved])
             ends = [min(run.summary["generations"], group.generations) - 1 for run in group.evolved]
             when = np.array(
                 [end if run.reached is None else run.reached for run, end in zip(group.evolved, ends, strict=True)]
             )
-            x = np.unique([0, *when[reached], group.generations - 1])
+            x = np.unique([0, *when[reached], min(shown, group.generations - 1)])
             lines[group.name] = Line(x, np.searchsorted(np.sort(when[reached]), x, "right") / len(when))
             median = float(np.median(np.where(reached, when, np.inf)))
             first, last = (int(end(when[reached])) if reached.any() else None for end in (np.min, np.max))
@@ -196,7 +210,7 @@ class Sections:
             rows.append((f"baseline: {baseline}", *values.mean(axis=0)))
         self.page.text(
             "The task's own figures, and the share of episodes with each failure, as means over runs."
-            + (f" Baselines ran the episodes of {first.name}." if len(rows) > len(names) else "")
+            + (f" Baselines ran the episodes of '{first.name}'." if len(rows) > len(names) else "")
         )
         self.page.table(("", *(row[0] for row in rows)), zip(keys, *(row[1:] for row in rows), strict=True))
 

@@ -118,8 +118,8 @@ def _overview(page: Page, groups: list[Group]) -> None:
     rows, first = [], groups[0].condition.config
     for group, count in zip(groups, counts, strict=True):
         own = [f"{key}={now}" for key, _, now in differences(first, group.condition.config) if now is not None]
-        seeds = f"{group.outcomes[0].seed} to {group.outcomes[-1].seed}"
-        shown = ", ".join(text if len(text) < 80 else text[:79] + "…" for text in own)
+        seeds = f"{group.outcomes[0].seed}–{group.outcomes[-1].seed}"
+        shown = ", ".join(text if len(text) < 80 else text.partition("=")[0] for text in own)
         rows.append((group.name, shown, seeds, *(count[status] for status in statuses)))
     page.table(("Condition", "Settings unlike the first's", "Seeds", *map(str.capitalize, statuses)), rows)
     if total["failed"]:
