@@ -42,6 +42,7 @@ def test_a_sweep_shows_where_a_controller_breaks(modevo):
         ("evolve khepera generatons=5", "argument 'generatons=5': generatons is not a known key. Did you mean"),
         ("evolve khepera --workers 0", "workers is 0"),
         ("evolve khepera evaluator=graph", "needs the nodes"),
+        pytest.param("evolve " + "x" * 5000, "File name too long", id="long name"),
         ("evaluate missing.json", "missing.json: cannot be read"),
         ("evaluate khepera --episodes 0", "episodes is 0"),
         ("evaluate khepera task=cartpole", "is a controller for khepera"),
@@ -52,3 +53,9 @@ def test_a_mistake_gets_one_line_and_status_2(words, message, modevo, tmp_path, 
     status, out, error = modevo(*words.split())
     assert (status, out) == (2, "") and message in error and error.count("\n") == 1
     assert not list(tmp_path.glob("runs/*"))
+
+
+def test_a_closed_pipe_is_no_error_to_show(start_modevo):
+    process = start_modevo("evaluate", "khepera", "--episodes", 1)
+    process.stdout.close()
+    assert process.wait(timeout=120) == 141 and process.stderr.read() == ""

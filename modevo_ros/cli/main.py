@@ -7,6 +7,7 @@ instant.
 
 import argparse
 import importlib
+import os
 import pkgutil
 import signal
 import sys
@@ -38,9 +39,19 @@ def main(argv: list[str] | None = None) -> int:
     arguments = subparsers.choices[words[0]].parse_intermixed_args(words[1:])  # key=value may follow an option
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        return commands[words[0]].run(arguments) or 0
+        status = commands[words[0]].run(arguments) or 0
+        sys.stdout.flush()
+        return status
     except ModevoError as error:
         print(f"modevo: {error}", file=sys.stderr)
+        return 2
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # so that the last flush cannot fail
+        return 141
+    except OSError as error:
+        if error.filename is None:
+            raise
+        print(f"modevo: {error.filename!s:.200}: cannot be used ({error.strerror}). Check the path.", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("modevo: interrupted.", file=sys.stderr)

@@ -109,6 +109,8 @@ def parse_yaml(text: bytes | str, source: str, folder: Path | None = None) -> An
         raise ModevoError(
             f"{place(error.problem_mark)}: not valid YAML ({error.problem}). {_fix(error, text)}"
         ) from None
+    except (ValueError, OverflowError):  # PyYAML's, for an escape that is no character
+        raise ModevoError(f"{source}: has a bad \\U escape in double quotes. Put a path in single quotes.") from None
     except yaml.reader.ReaderError as error:
         raise ModevoError(f"{source}: not UTF-8 text at byte {error.position}. Save it as UTF-8.") from None
     return root and convert(root, 0)

@@ -1,5 +1,6 @@
 """Settings are frozen dataclasses. This builds them from plain data, with messages that point at a mistake."""
 
+import contextlib
 import dataclasses
 import functools
 import math
@@ -165,7 +166,8 @@ def _parse_scalar(hint: type, found: Any, place: Place) -> Any:
     value = found
     if hint in (str, Path):
         if isinstance(value, str):
-            return str(value) if hint is str else (place.folder / Path(value).expanduser()).resolve()
+            with contextlib.suppress(ValueError, RuntimeError):  # a NUL, or ~ of an unknown user
+                return str(value) if hint is str else (place.folder / Path(value).expanduser()).resolve()
     elif isinstance(value, str):
         value = _SWITCHES.get(value.lower(), scalar(value.strip()))
     if hint is bool and isinstance(value, bool):
