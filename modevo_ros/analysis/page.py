@@ -39,13 +39,15 @@ details { margin: .5rem 0 } summary { cursor: pointer; color: #0072B2 } pre { wh
 
 
 def number(value: Any) -> str:
-    """A table's cell. Small values keep two digits, and large ones four decimals, where ModNet's fitness differs."""
+    """A table's cell. Small values keep two digits, and those near 100 four decimals, where ModNet's fitness differs."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return "–"
     if not isinstance(value, float):
         return str(value)
     return (
-        f"{value:.2g}" if 0 < abs(value) < 0.01 else f"{value:.{3 if abs(value) < 100 else 4}f}".rstrip("0").rstrip(".")
+        f"{value:.2g}"
+        if 0 < abs(value) < 0.01
+        else f"{value:.{4 if 100 <= abs(value) < 1000 else 3}f}".rstrip("0").rstrip(".")
     )
 
 
