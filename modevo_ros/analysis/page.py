@@ -39,7 +39,7 @@ details { margin: .5rem 0 } summary { cursor: pointer; color: #0072B2 } pre { wh
 
 
 def number(value: Any) -> str:
-    """A table's cell. Small values keep two digits, and those near 100 four decimals, where ModNet's fitness differs."""
+    """A table's cell: two digits for a small value, and four decimals near 100, where ModNet's fitness differs."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return "–"
     if not isinstance(value, float):
