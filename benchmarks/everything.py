@@ -2,7 +2,7 @@
 
     python benchmarks/everything.py [networks] [sizes] [worlds] [interfaces]
 
-With no word it does all four parts, in about five minutes. For a CPU without AVX-512, put
+With no word it does all four parts, in about seven minutes. For a CPU without AVX-512, put
 `NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES=` before the command.
 """
 
@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from modevo_ros import ModevoError, evaluate, evolve
+from modevo_ros.networks.modnet.decoding import _topology
 from modevo_ros.networks.network import Architecture
 from modevo_ros.runs.config import load_config, shipped
 from modevo_ros.runs.run import Run
@@ -56,6 +57,7 @@ class Timing(NamedTuple):
 def search(config: str, overrides: dict, workers: int | None = 1) -> Timing:
     """The generation loop, after one generation of another run has loaded the kernels."""
     for short in ({"generations": 1}, {}):
+        _topology.cache_clear()  # an earlier run of this seed would have done ModNet's decoding
         with (
             tempfile.TemporaryDirectory() as folder,
             Run(load_config(config, overrides | short), Path(folder), workers=workers) as run,
