@@ -22,7 +22,7 @@ from modevo_ros.tasks.seeds import Purpose
 SMALL = {"generations": 12, "population": 20, "selection.episodes": 4, "test_episodes": 8}
 STAGED = SMALL | {
     "islands": 3,
-    "stages": [{"from": 4, "islands": 2, "goal": 2}, {"from": 8, "islands": 1, "episodes": 3}],
+    "stages": [{"from": 4, "islands": 2, "goal": 2}, {"from": "8", "islands": 1, "episodes": 3}],
 }
 
 

@@ -22,9 +22,10 @@ def fitness_figure(folder: Path) -> Figure:
     for column in ("best", "mean"):
         axes.plot(history["generation"], history[column], linewidth=1, marker=marker, label=column)
     for number, stage in enumerate(read_yaml(folder / CONFIG).get("stages") or (), 2):
-        if stage["from"] < len(history["generation"]):  # the score may change there
-            axes.axvline(stage["from"], color=GREY, linestyle="--", linewidth=1)
-            axes.text(stage["from"], 1, f" stage {number}", transform=axes.get_xaxis_transform(), va="bottom", size=8)
+        first = float(stage["from"])  # as the user wrote it, perhaps in quotes
+        if first < len(history["generation"]):  # the score may change there
+            axes.axvline(first, color=GREY, linestyle="--", linewidth=1)
+            axes.text(first, 1, f" stage {number}", transform=axes.get_xaxis_transform(), va="bottom", size=8)
     axes.set(xlabel="generation", ylabel="fitness on training episodes")
     axes.locator_params(axis="x", integer=True)
     axes.legend(loc="lower right")
