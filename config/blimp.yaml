@@ -6,7 +6,7 @@ episodes: 32
 score: {tracking: 1}          # the paper's fitness divides altitude by 100 m, and so all but ignores it
 stages:
   - {from: 280, episodes: 128}  # the last contenders differ by parts in a thousand
-selection: {candidates: 1}    # a contest on the paper's fitness would trade altitude away again
+selection: {candidates: 1}    # the last stage has ranked them already
 network:
   architecture: modnet
   pool: lead

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import modevo_ros
-from modevo_ros import ModevoError, load_controller
+from modevo_ros import ModevoError, evaluate, load_controller
 from modevo_ros.robots.hardware import HardwareError
 from modevo_ros.robots.ranges import from_range, from_scan
 from modevo_ros.robots.trial import Trial
@@ -167,3 +167,8 @@ def test_a_trial_joins_what_was_sensed_and_what_was_reported():
     for report, message in (("", "lacks released"), ("picked=1", "not for the operator"), ("released=2", "a count")):
         with pytest.raises(ModevoError, match=message):
             trial.tally(report)
+
+
+def test_a_varied_body_collides_sooner():
+    usual, bulging = (evaluate("avoid", {"variation.body": bulge}, episodes=200) for bulge in (0, 0.01))
+    assert bulging["successes"] < usual["successes"]

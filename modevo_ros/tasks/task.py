@@ -23,6 +23,11 @@ Tally: TypeAlias = dict[str, Any]
 """`steps` and each of a task's `measures` at the end of an episode: numbers, or arrays with one for each episode."""
 
 
+def any_of(tally: Tally, events: tuple[str, ...]) -> NDArray[np.bool_]:
+    """Whether one of these counted events happened."""
+    return np.greater(sum(tally[event] for event in events), 0)
+
+
 class Episode:
     """The fields that every task's state starts with. A subclass adds its own; all start at 0."""
 

@@ -16,6 +16,7 @@ ON_FLOOR, HELD, OUT, ABSENT = 0.0, 1.0, 2.0, 3.0
 FAR = 1000.0
 MAX_COVER = 0.4  # discs dropped at random jam at about 0.55 of the area
 MAX_TRIES = 1000
+START_GAP = 0.01  # from a Khepera's rim to anything; ours
 
 
 @dataclass(frozen=True)

@@ -20,15 +20,14 @@ from modevo_ros.tasks.arena.variation import Variation
 from modevo_ros.tasks.khepera import body, gripper, scene
 from modevo_ros.tasks.khepera.state import FAULTS, FRONT_SENSORS, State
 from modevo_ros.tasks.scene import Shape
-from modevo_ros.tasks.task import Tally, Task
+from modevo_ros.tasks.task import Tally, Task, any_of
 
 LEFT, RIGHT, PICK_UP, RELEASE = range(4)
 BARRIER = FRONT_SENSORS
 WHEEL_SPEEDS = 21  # the paper's
 TEST_STEPS_A_CYLINDER = 1000  # the paper's 5,000 cycles for 5
 
-# Ours. The paper says only "randomly positioned" and "in the frontal area".
-START_GAP = 0.01  # from the robot's rim to anything
+# Ours. The paper says only "in the frontal area".
 PLANT_DISTANCE = (0.075, 0.1)  # from the robot's centre: just out of sight
 PLANT_BEARING = radians(20)
 
@@ -86,7 +85,7 @@ class Khepera(Task):
 
     @stage
     def reset(self, s: State) -> None:
-        floor.scatter(self.arena, s.random, s.cylinders, s.robot, body.RADIUS + START_GAP)
+        floor.scatter(self.arena, s.random, s.cylinders, s.robot, body.RADIUS + floor.START_GAP)
         s.cylinders[self.arena.cylinders].place = floor.ABSENT
         floor.vary_wheels(self.variation, s.random, s.robot)
         infrared.vary_sensors(self.optics, self.variation, s.random, s.eyes, s.light)
@@ -125,12 +124,12 @@ class Khepera(Task):
         return {
             "released": tally["released"],
             "picked": np.minimum(tally["picked"], self.to_release),
-            "fault": _faulty(tally) if self.score["fault"] else 0,
+            "fault": any_of(tally, FAULTS) if self.score["fault"] else 0,
             "time": _time_used(tally, self.steps) if self.score["time"] else 0,
         }
 
     def failures(self, tally: Tally) -> Tally:
-        too_slow = (tally["released"] < self.to_release) & ~_faulty(tally)
+        too_slow = (tally["released"] < self.to_release) & ~any_of(tally, FAULTS)
         return {kind: np.greater(tally[kind], 0) for kind in FAULTS} | {"out_of_time": too_slow}
 
     def figures(self, tally: Tally) -> Tally:
@@ -149,13 +148,9 @@ class Khepera(Task):
         return self.sensors.fingerprint()
 
 
-def _faulty(tally: Tally) -> np.ndarray:
-    return np.greater(sum(tally[kind] for kind in FAULTS), 0)
-
-
 def _time_used(tally: Tally, limit: int) -> np.ndarray:
     """The share of the step limit; all of it after a fault, so that an early crash saves nothing."""
-    return np.where(_faulty(tally), 1.0, tally["steps"] / limit)
+    return np.where(any_of(tally, FAULTS), 1.0, tally["steps"] / limit)
 
 
 @inline

@@ -7,8 +7,8 @@ from modevo_ros.kernels.compiling import stage
 from modevo_ros.kernels.lanes import floor, sqrt, to_lanes, to_words
 from modevo_ros.kernels.maths import clip, cos, maximum, sin, wrap
 from modevo_ros.tasks.khepera.body import PERIOD
-from modevo_ros.tasks.roaming.task import FAULTS, Roaming, State, remember_place, touched
-from modevo_ros.tasks.task import Tally
+from modevo_ros.tasks.roaming.task import FAULTS, Roaming, State, remember_place
+from modevo_ros.tasks.task import Tally, any_of
 
 # Ours, as is the whole score.
 COLUMNS, ROWS = 6, 4
@@ -41,10 +41,10 @@ class Avoid(Roaming):
 
     def terms(self, tally: Tally) -> Tally:
         explored = tally["cells"] / (COLUMNS * ROWS)
-        return {"explored": explored, "cruising": tally["cruised"] / self.steps, "fault": touched(tally)}
+        return {"explored": explored, "cruising": tally["cruised"] / self.steps, "fault": any_of(tally, FAULTS)}
 
     def failures(self, tally: Tally) -> Tally:
-        return super().failures(tally) | {"explored_little": (tally["cells"] < ENOUGH_CELLS) & ~touched(tally)}
+        return super().failures(tally) | {"explored_little": (tally["cells"] < ENOUGH_CELLS) & ~any_of(tally, FAULTS)}
 
     def figures(self, tally: Tally) -> Tally:
         return {"explored": self.terms(tally)["explored"]}

@@ -7,8 +7,8 @@ from modevo_ros.files.schema import SettingError
 from modevo_ros.kernels.compiling import stage
 from modevo_ros.kernels.lanes import where
 from modevo_ros.tasks.arena.floor import near_cylinder
-from modevo_ros.tasks.roaming.task import FAULTS, Roaming, State, touched
-from modevo_ros.tasks.task import Tally
+from modevo_ros.tasks.roaming.task import FAULTS, Roaming, State
+from modevo_ros.tasks.task import Tally, any_of
 
 STAY = 100  # steps; ours, as is the whole score
 
@@ -36,10 +36,10 @@ class Discriminate(Roaming):
         s.done = s.hit_wall + s.hit_cylinder > 0.0
 
     def terms(self, tally: Tally) -> Tally:
-        return {"beside": tally["beside"] / self.steps, "fault": touched(tally)}
+        return {"beside": tally["beside"] / self.steps, "fault": any_of(tally, FAULTS)}
 
     def failures(self, tally: Tally) -> Tally:
-        elsewhere = (tally["stayed"] < min(STAY, self.steps)) & ~touched(tally)
+        elsewhere = (tally["stayed"] < min(STAY, self.steps)) & ~any_of(tally, FAULTS)
         return super().failures(tally) | {"ended_elsewhere": elsewhere}
 
     def figures(self, tally: Tally) -> Tally:

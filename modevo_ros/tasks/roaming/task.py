@@ -25,7 +25,6 @@ from modevo_ros.tasks.scene import Shape
 from modevo_ros.tasks.task import Episode, Tally, Task
 
 FAULTS = ("hit_wall", "hit_cylinder")
-START_GAP = 0.01  # from a Khepera's rim to anything; ours
 
 
 class State(Episode):
@@ -85,7 +84,7 @@ class Roaming(Task):
                 narrow = "width" if self.ground.width < self.ground.height else "height"
                 raise SettingError(narrow, f"is under twice the size of {self.profile.name}. Raise it.")
         except SettingError as error:
-            raise SettingError(f"arena.{error.key}", error.problem) from None
+            raise error.within("arena") from None
         self.optics  # noqa: B018 - reads the tables now, so that a bad one is refused with the other settings
 
     @derived
@@ -144,7 +143,7 @@ class Roaming(Task):
 
     @stage
     def reset(self, s: State) -> None:
-        room = max(self.girth, self.profile.radius) + START_GAP * self.scale
+        room = max(self.girth, self.profile.radius) + floor.START_GAP * self.scale
         floor.scatter(self.ground, s.random, s.cylinders, s.robot, room)
         floor.vary_wheels(self.variation, s.random, s.robot)
         infrared.vary_sensors(self.optics, self.variation, s.random, s.eyes, s.light)
@@ -163,8 +162,9 @@ class Roaming(Task):
         slowing = 1.0 / maximum(abs(action[1] - action[0]) / (profile.max_turn * profile.wheel_base), 1.0)
         speeds = (action[0] * slowing, action[1] * slowing)
         floor.drive(self.variation, s.random, robot, speeds, True, profile.wheel_base, body.PERIOD)
-        s.hit_wall += floor.wall_gap(self.ground, robot.x, robot.y) < profile.radius
-        s.hit_cylinder += floor.near_cylinder(s.cylinders, self.arena.cylinders, robot.x, robot.y, self.girth)
+        s.hit_wall += floor.wall_gap(self.ground, robot.x, robot.y) < profile.radius + robot.bulge
+        girth = self.girth + robot.bulge
+        s.hit_cylinder += floor.near_cylinder(s.cylinders, self.arena.cylinders, robot.x, robot.y, girth)
 
     def failures(self, tally: Tally) -> Tally:
         return {kind: np.greater(tally[kind], 0) for kind in FAULTS}
@@ -197,10 +197,6 @@ class Roaming(Task):
             start, end = (scene.on_robot(place, (*point, body.IR_HEIGHT)) for point in ends)
             shapes.append(scene.beam_shape([(start, end)], reading))
         return shapes
-
-
-def touched(tally: Tally) -> np.ndarray:
-    return np.greater(sum(tally[kind] for kind in FAULTS), 0)
 
 
 @inline
