@@ -18,7 +18,8 @@ from typing import NamedTuple
 from modevo_ros import ModevoError, evaluate, evolve
 from modevo_ros.networks.modnet.decoding import _topology
 from modevo_ros.networks.network import Architecture
-from modevo_ros.runs.config import load_config, shipped
+from modevo_ros.resources import shipped
+from modevo_ros.runs.config import load_config
 from modevo_ros.runs.run import Run
 from modevo_ros.tasks.catalog import TASKS
 

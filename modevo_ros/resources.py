@@ -11,6 +11,11 @@ def resource(*parts: str) -> Path:
     return _shared_folder().joinpath(*parts)
 
 
+def shipped(folder: str = ".", ending: str = "yaml") -> dict[str, Path]:
+    """The package's files in a folder of `config/`, by name."""
+    return {path.stem: path for path in sorted(resource("config", folder).glob(f"*.{ending}"))}
+
+
 @cache
 def _shared_folder() -> Path:
     package = Path(__file__).resolve().parent

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from modevo_ros import ModevoError
 from modevo_ros.files.reading import parse_yaml
 from modevo_ros.files.writing import yaml_text
-from modevo_ros.runs.config import load_config, parse_config, shipped
+from modevo_ros.resources import shipped
+from modevo_ros.runs.config import load_config, parse_config
 
 CLEAN = "base: khepera_nolfi\nseed: 10\nplant: false\nsearch:\n  mutation: 0.001\n"
 

@@ -10,7 +10,8 @@ from numba.core import event
 from modevo_ros import evaluate, load_controller
 from modevo_ros.errors import ModevoError
 from modevo_ros.networks.controller import Controller
-from modevo_ros.runs.config import load_config, shipped
+from modevo_ros.resources import shipped
+from modevo_ros.runs.config import load_config
 from modevo_ros.runs.run import Run
 
 SMALL = ["population=30", "steps=200", "episodes=4", "generations=8", "test_episodes=32", "selection.episodes=8"]

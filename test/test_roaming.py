@@ -7,6 +7,7 @@ import pytest
 
 import modevo_ros
 from modevo_ros import ModevoError, evaluate, load_controller
+from modevo_ros.resources import shipped
 from modevo_ros.robots.hardware import HardwareError
 from modevo_ros.robots.ranges import from_range, from_scan
 from modevo_ros.robots.trial import Trial
@@ -14,10 +15,10 @@ from modevo_ros.runs.config import load_config
 from modevo_ros.runs.examine import open_world, task_for_test
 from modevo_ros.tasks.catalog import parse_task
 from modevo_ros.tasks.khepera.task import Khepera
-from modevo_ros.tasks.roaming.profile import load_profile, shipped_profiles
+from modevo_ros.tasks.roaming.profile import load_profile
 from modevo_ros.tasks.world import World
 
-RANGED = [name for name in shipped_profiles() if name != "khepera"]
+RANGED = [name for name in shipped("profiles") if name != "khepera"]
 OWN = "radius: 0.1\nwheel_base: 0.15\nmax_speed: 0.2\nfar: 0.5\nsensors: [{name: a, bearing_deg: 30}, {name: b}]\n"
 
 
@@ -56,7 +57,7 @@ def test_native_ranges_agree_with_ray_casting_and_with_pybullet(profile):
     assert np.percentile(differences, 95) < 0.03
 
 
-@pytest.mark.parametrize("profile", shipped_profiles())
+@pytest.mark.parametrize("profile", shipped("profiles"))
 def test_both_worlds_drive_alike_and_end_at_the_same_wall(profile):
     task, ends = task_of(profile=profile, arena={"cylinders": 0}), []
     for backend in ("native", "pybullet"):

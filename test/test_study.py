@@ -12,7 +12,7 @@ from study_support import SHORT, results, task_with, wait_for
 import modevo_ros
 from modevo_ros import ModevoError
 from modevo_ros.cli.main import main
-from modevo_ros.runs.config import shipped
+from modevo_ros.resources import shipped
 from modevo_ros.runs.study.conduct import conduct
 from modevo_ros.runs.study.plan import load_study
 

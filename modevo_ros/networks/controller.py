@@ -19,7 +19,7 @@ from modevo_ros.kernels.layout import allocate
 from modevo_ros.networks.circuit import ROWS, Kind, scaling_of, think
 from modevo_ros.networks.network import Architecture, Genome, Network
 from modevo_ros.networks.ports import Ports, names
-from modevo_ros.resources import resource
+from modevo_ros.resources import shipped
 
 VERSION = 1
 
@@ -129,13 +129,13 @@ class _File:
 def load_controller(path: str | os.PathLike[str]) -> Controller:
     """Open a controller file, a run folder's champion, or a shipped champion by its name, such as `khepera`."""
     file = Path(path).expanduser()
-    shipped = {champion.stem: champion for champion in resource("config").glob("champions/*.json")}
+    ours = shipped("champions", "json")
     if (file / "champion.json").is_file():
         file = file / "champion.json"
-    elif not file.is_file() and str(path) in shipped:
-        file = shipped[str(path)]
+    elif not file.is_file() and str(path) in ours:
+        file = ours[str(path)]
     elif file.is_dir():
         raise ModevoError(f"{path}: has no champion.json. If the run is unfinished, resume it with `modevo evolve`.")
     elif not file.exists() and str(path) == file.stem:
-        raise ModevoError(f"{path}: is neither a file nor a shipped champion. {suggest(path, sorted(shipped))}")
+        raise ModevoError(f"{path}: is neither a file nor a shipped champion. {suggest(path, ours)}")
     return Controller.from_json(read_bytes(file), str(file))

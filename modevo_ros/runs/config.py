@@ -11,7 +11,7 @@ from modevo_ros.files.overrides import Overrides, merge, nested
 from modevo_ros.files.reading import read_yaml
 from modevo_ros.files.schema import SettingError, fields_of, locate, parse, parse_at, plain, setting
 from modevo_ros.networks.network import Architecture, Network
-from modevo_ros.resources import resource
+from modevo_ros.resources import shipped
 from modevo_ros.runs.selection import Selection
 from modevo_ros.search.algorithm import Algorithm
 from modevo_ros.tasks.catalog import parse_task, task_class, task_names
@@ -82,14 +82,9 @@ class Config:
         return {"task": self.task.name} | own | self.task.to_plain()
 
 
-def shipped(folder: str = ".") -> dict[str, Path]:
-    """The package's YAML files in a folder of `config/`, by name."""
-    return {path.stem: path for path in sorted((resource("config") / folder).glob("*.yaml"))}
-
-
-def find_yaml(name: str | os.PathLike[str], folder: str = ".", start: Path = Path()) -> Path:
+def _find_yaml(name: str | os.PathLike[str], start: Path) -> Path:
     """The file at the path `name` from `start`, or else the shipped one of that name."""
-    path, ours = start / Path(name).expanduser(), shipped(folder)
+    path, ours = start / Path(name).expanduser(), shipped()
     if path.is_file():
         return path
     if str(name) in ours:
@@ -103,7 +98,7 @@ def read_config(name: str | os.PathLike[str], start: Path = Path(), depth: int =
     """A config as plain data, laid over the one that its `base` key names. A task's name is its defaults."""
     if name not in shipped() and not (start / name).is_file() and name in task_names():
         return {"task": name}
-    path = find_yaml(name, start=start)
+    path = _find_yaml(name, start)
     data = nested(read_yaml(path))
     if "base" not in data:
         return data

@@ -10,7 +10,7 @@ from modevo_ros.files.reading import check_format, parse_json, read_bytes, read_
 from modevo_ros.files.schema import Notation, Place, plain
 from modevo_ros.networks.controller import VERSION
 from modevo_ros.networks.modnet.notation import Blueprint, Entry, entries, listed, parse_blueprint
-from modevo_ros.resources import resource
+from modevo_ros.resources import shipped
 
 MAX_POOL = 256
 
@@ -19,18 +19,14 @@ def find_file(name: Any, place: Place, folder: str) -> Path:
     """The file at the path `name`, or the one of that name in a folder of `config/`. A pool may also be a champion."""
     if not isinstance(name, str):
         raise place.error(f"is {name!r:.60}; expected a shipped name, a path or a section.")
-    path, ours = place.folder / Path(name).expanduser(), _shipped(folder)
-    champions = _shipped("champions") if folder == "pools" else {}
+    path, ours = place.folder / Path(name).expanduser(), shipped(folder)
+    champions = shipped("champions", "json") if folder == "pools" else {}
     run = path / "champion.json" if champions else None
     for candidate in (path, ours.get(name), run, champions.get(name)):
         if candidate and candidate.is_file():
             return candidate
     fix = suggest(name, ours | champions)
     raise place.error(f"names '{name}', which is no file, finished run or shipped name. {fix}")
-
-
-def _shipped(folder: str) -> dict[str, Path]:
-    return {path.stem: path for path in sorted(resource("config", folder).glob("*.*"))}
 
 
 def read_list(path: Path, key: str) -> Iterator[Entry]:

@@ -12,7 +12,8 @@ from modevo_ros.errors import ModevoError, suggest
 from modevo_ros.files.overrides import Overrides, merge, nested
 from modevo_ros.files.reading import Key, read_yaml
 from modevo_ros.files.schema import SettingError, fields_of, locate, parse, setting
-from modevo_ros.runs.config import Config, lay_over, parse_config, read_config, shipped
+from modevo_ros.resources import shipped
+from modevo_ros.runs.config import Config, lay_over, parse_config, read_config
 from modevo_ros.runs.examine import open_world
 from modevo_ros.runs.starting import load_ancestor
 from modevo_ros.tasks.catalog import task_class, task_names

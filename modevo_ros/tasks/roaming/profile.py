@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 from modevo_ros.errors import suggest
 from modevo_ros.files.reading import read_yaml
 from modevo_ros.files.schema import Notation, Place, SettingError, fields_of, parse_at, plain, setting
-from modevo_ros.resources import resource
+from modevo_ros.resources import shipped
 from modevo_ros.tasks.khepera.body import IR_PLACES, RADIUS, WHEEL_BASE
 
 MAX_SENSORS = 16
@@ -116,17 +116,13 @@ class Profile(Specification, Notation):
         return min(max((self.far - distance) / (self.far - self.near), 0.0), 1.0)
 
 
-def shipped_profiles() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(resource("config", "profiles").glob("*.yaml"))}
-
-
 def _find(name: str, place: Place) -> Path:
-    path, shipped = place.folder / Path(name).expanduser(), shipped_profiles()
+    path, ours = place.folder / Path(name).expanduser(), shipped("profiles")
     if path.is_file():
         return path
-    if name not in shipped:
-        raise place.error(f"is '{name}', which is neither a file nor a shipped profile. {suggest(name, shipped)}")
-    return shipped[name]
+    if name not in ours:
+        raise place.error(f"is '{name}', which is neither a file nor a shipped profile. {suggest(name, ours)}")
+    return ours[name]
 
 
 def load_profile(name: str, key: str = "profile") -> Profile:
