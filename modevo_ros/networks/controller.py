@@ -16,7 +16,7 @@ from modevo_ros.files.schema import SettingError, parse, plain
 from modevo_ros.files.writing import json_text, stored, write_file
 from modevo_ros.kernels.lanes import LANES
 from modevo_ros.kernels.layout import allocate
-from modevo_ros.networks.circuit import ROWS, Kind, scaling_of, think
+from modevo_ros.networks.circuit import ROWS, Kind, Unit, scaling_of, think
 from modevo_ros.networks.network import Architecture, Genome, Network
 from modevo_ros.networks.ports import Ports, names
 from modevo_ros.resources import shipped
@@ -55,10 +55,11 @@ class Controller:
         return think.bind(self.circuit.code, weights, self._neurons, self._signals, scaling)
 
     @functools.cached_property
-    def _winner_rows(self) -> dict[str, int]:
-        contests = {unit.target for unit in self.circuit.units() if unit.kind == Kind.WINNER}
+    def contests(self) -> dict[str, Unit]:
+        """For each output that modules compete for, the unit that decides."""
+        units = {unit.target: unit for unit in self.circuit.units() if unit.kind == Kind.WINNER}
         rows = zip(names(self.outputs), self.circuit.outputs, strict=True)
-        return {name: row + 1 for name, row in rows if row in contests}
+        return {name: units[row] for name, row in rows if row in units}
 
     def reset(self) -> None:
         """Clear the memory, as at the start of an episode."""
@@ -76,7 +77,7 @@ class Controller:
 
     def winners(self) -> dict[str, int]:
         """For each output that modules compete for, which one (from 0) had it in the last step."""
-        return {name: int(self._neurons[row, 0]) for name, row in self._winner_rows.items()}
+        return {name: int(self._neurons[unit.target + 1, 0]) for name, unit in self.contests.items()}
 
     def to_json(self) -> str:
         content = _File(

@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 
 from modevo_ros.analysis.inspection.subject import Subject
 from modevo_ros.kernels.layout import Floats
-from modevo_ros.networks.circuit import UPDATES, Circuit, Kind, Unit
+from modevo_ros.networks.circuit import UPDATES, Circuit
 from modevo_ros.networks.controller import Controller
 from modevo_ros.networks.network import Genome, Network
-from modevo_ros.networks.ports import names
 from modevo_ros.runs.examine import DEFAULT_EPISODES, unseen_seeds
 from modevo_ros.runs.results import Z_95
 from modevo_ros.tasks.rollout import NativeEvaluator
@@ -45,17 +44,11 @@ class Lesion(NamedTuple):
     high: float
 
 
-def _contests(controller: Controller) -> dict[str, Unit]:
-    units = {unit.target: unit for unit in controller.circuit.units() if unit.kind == Kind.WINNER}
-    rows = zip(names(controller.outputs), controller.circuit.outputs, strict=True)
-    return {name: units[row] for name, row in rows if row in units}
-
-
 def usage(subject: Subject) -> Usage:
     winners = np.concatenate([trace.winners for trace in subject.traces])
     shares = {
         name: np.bincount(column, minlength=len(unit.sources) // 2) / len(column)
-        for (name, unit), column in zip(_contests(subject.controller).items(), winners.T, strict=True)
+        for (name, unit), column in zip(subject.controller.contests.items(), winners.T, strict=True)
     }
     seen, of_step, counts = np.unique(winners, axis=0, return_inverse=True, return_counts=True)
     order = np.argsort(-counts, kind="stable")
@@ -82,7 +75,7 @@ class _Rewired(Network):
 def _lesioned(controller: Controller) -> Iterator[tuple[str, int, Circuit]]:
     """The circuit with each module in turn taken out of its contest, so that its rivals have the motor."""
     circuit = controller.circuit
-    for name, contest in _contests(controller).items():
+    for name, contest in controller.contests.items():
         pairs = len(contest.sources) // 2
         for module in range(pairs if pairs > 1 else 0):
             rest = [*contest.sources[: 2 * module], *contest.sources[2 * module + 2 :]]

@@ -39,7 +39,7 @@ class Subject:
     @property
     def contested(self) -> list[str]:
         """The outputs that modules compete for."""
-        return list(self.controller.winners())
+        return list(self.controller.contests)
 
     @functools.cached_property
     def traces(self) -> list[Trace]:
