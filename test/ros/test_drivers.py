@@ -50,7 +50,7 @@ def test_evolution_on_the_robot_waits_for_the_operator_between_trials(domain):
         settings = "overrides:=episodes=1 steps=3 selection.candidates=1 test_episodes=1 score.cruising=0"
         launch = domain.launch("evolve_khepera", "robot:=khepera", f"port:={served.port}", *words, settings)
         for cells in (6, 12):
-            wait_for(lambda: statuses and statuses[-1].data.startswith("Ready"), 60)
+            wait_for(lambda: observations and statuses and statuses[-1].data.startswith("Ready"), 60)
             assert observations[-1].header.frame_id.endswith(contract.PREVIEW)
             with pytest.raises(ModevoError, match="No trial has run"):
                 episodes.request("khepera_driver", report="cells=1")
@@ -78,7 +78,7 @@ def test_an_obstacle_on_the_left_turns_each_robot_right(name, domain):
     left, right = speeds_when({})
     assert left == pytest.approx(right, rel=0.1)
     assert left > 0
-    assert not any(observations[-1].position)
+    assert not any(wait_for(lambda: observations)[-1].position)
     left, right = speeds_when(robot.left_obstacle)
     assert left - right > 0.2 * champion.outputs[0].high
     sensors = zip(champion.task["profile"]["sensors"], observations[-1].position, strict=True)

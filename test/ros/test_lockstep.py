@@ -75,7 +75,7 @@ def test_an_episode_over_ros_equals_the_same_one_in_one_process(nodes, hear):
         observations.clear()
         assert nodes.episodes.play(TASK, seed) == tally
         wait_for(lambda steps=steps: observations and tuple(observations[-1].position) == steps[-1][0])
-        wait_for(lambda: nanoseconds(actions[-1]) == nanoseconds(observations[-1]))
+        wait_for(lambda: actions and nanoseconds(actions[-1]) == nanoseconds(observations[-1]))
         # A listener may miss a message of a queue of one, or hear a repeat. What it pairs up must come in order.
         seen = {nanoseconds(message): tuple(message.position) for message in observations}
         answers = {nanoseconds(message): tuple(message.position) for message in actions}
