@@ -48,18 +48,18 @@ def compare(name: str, count: int, episodes: Episodes, nodes: list[subprocess.Po
     print(f"{name:10}{steps:8.0f}{alone:13.0f}{rate:10.0f}{per_cpu:11.0f}{per_cpu / alone:7.2f}", flush=True)
 
 
-def watch_memory(count: int, episodes: Episodes, nodes: list[subprocess.Popen]) -> None:
-    """Short Khepera episodes, each in a world built anew and with a controller loaded anew."""
-    controller = load_controller("khepera")
-    task, sizes = task_for_test(controller, {"steps": 5}), []
+def watch_memory(name: str, count: int, episodes: Episodes, nodes: list[subprocess.Popen]) -> None:
+    """Whole test episodes, each in a world built anew and with a controller loaded anew."""
+    controller = load_controller(name)
+    task, sizes = task_for_test(controller), []
     for seeds in (range(50), range(count)):
         for seed in seeds:
             controller.origin = {"episode": seed}
             episodes.load(controller)
             episodes.play(task, seed)
         sizes.append([usage(node)[1] for node in nodes])
-    for name, before, after in zip(("simulator", "controller"), *sizes, strict=True):
-        print(f"{name}: {before:.1f} MiB, and {after:.1f} MiB after {count} episodes ({after / before - 1:+.1%})")
+    for node, before, after in zip(("simulator", "controller"), *sizes, strict=True):
+        print(f"  {node}: {before:.1f} MiB, and {after:.1f} after {count} episodes ({after / before - 1:+.1%})")
 
 
 def main() -> None:
@@ -79,8 +79,8 @@ def main() -> None:
         print(f"{'task':10}{'steps':>8}{'one process':>13}{'over ROS':>10}{'per CPU-s':>11}{'ratio':>7}")
         for name in arguments.robots:
             compare(name, arguments.episodes, episodes, nodes)
-        if arguments.memory:
-            watch_memory(arguments.memory, episodes, nodes)
+            if arguments.memory:
+                watch_memory(name, arguments.memory, episodes, nodes)
     finally:
         manager.ending.set()
         spinner.join()
