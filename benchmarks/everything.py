@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from modevo_ros import ModevoError, evaluate, evolve
-from modevo_ros.networks.modnet.decoding import _topology
 from modevo_ros.networks.network import Architecture
 from modevo_ros.resources import shipped
 from modevo_ros.runs.config import load_config
@@ -58,7 +57,6 @@ class Timing(NamedTuple):
 def search(config: str, overrides: dict, workers: int | None = 1) -> Timing:
     """The generation loop, after one generation of another run has loaded the kernels."""
     for short in ({"generations": 1}, {}):
-        _topology.cache_clear()  # an earlier run of this seed would have done ModNet's decoding
         with (
             tempfile.TemporaryDirectory() as folder,
             Run(load_config(config, overrides | short), Path(folder), workers=workers) as run,

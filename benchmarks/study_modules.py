@@ -34,7 +34,7 @@ def derivative_modules(champion: Controller) -> dict[str, float]:
     network, genome = champion.network, champion.genome
     kinds = {
         likeness(response).kind
-        for model in (genome.models[genome.modules[module]] for module in network.topology(genome).modules)
+        for model in (genome.models[genome.modules[module]] for module in network.live_modules(genome))
         for port in range(model.shape.inputs)
         for response in step_response(model, network.architecture.updates, port).T
     }

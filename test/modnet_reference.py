@@ -10,7 +10,7 @@ from modevo_ros.kernels.maths import TANH_DENOMINATOR, TANH_LIMIT, TANH_NUMERATO
 from modevo_ros.networks.network import Architecture
 from modevo_ros.networks.ports import Port
 from modevo_ros.search.algorithm import Draw
-from modevo_ros.search.modnet_lists import Breeder
+from modevo_ros.search.modnet.algorithm import ModnetSearch
 
 F = np.float32
 
@@ -20,28 +20,29 @@ def network_of(inputs="xyz", outputs="uv", **settings):
     return architecture.build(*(tuple(Port(name, "", -1.0, 1.0) for name in side) for side in (inputs, outputs)))
 
 
+def only(**rates):
+    """A search with no operator but these."""
+    return ModnetSearch(
+        **dict.fromkeys(("crossover", "mutation", "restructure", "reshape", "override", "group"), 0) | rates
+    )
+
+
+def founders(network, count=1, seed=0):
+    return list(ModnetSearch().start(network, count, Draw(seed, 0)).genomes)
+
+
+def mutants(network, search, genome, count, seed=0):
+    return list(search.start(network, 1 + count, Draw(seed, 0), genome).genomes)[1:]
+
+
 def wander(network, seed, steps):
-    """Two chromosomes go through random operators. Yields the breeder and each result."""
-    breeder = Breeder(network, Draw(seed, 0))
-    random, workshop = breeder.random, breeder.workshop
-    genome, mate = breeder.founder(), breeder.founder()
-
-    def inside(change):
-        index = random.randrange(len(genome.models))
-        return genome.with_model(index, change(genome.models[index]))
-
-    operators = [
-        *breeder.list_mutations,
-        breeder.add_module,
-        breeder.group,
-        breeder.group,
-        lambda genome: breeder.cross(genome, mate),
-        lambda _: inside(lambda model: workshop.mutate(model, 0.5, random.random() < 0.5)),
-        *[lambda _: inside(workshop.reshape)] * 6,
-    ]
-    for _ in range(steps):
-        genome, mate = mate, random.choice(operators)(genome)
-        yield breeder, mate
+    """Two chromosomes go through random operators. Yields one of them after each."""
+    busy = {"elite": 0, "tournament": 1, "crossover": 0.1, "mutation": 0.05, "creep": seed % 2 == 0}
+    search = ModnetSearch(**busy, restructure=0.7, reshape=0.2, override=0.2, group=0.1)
+    state = search.start(network, 2, Draw(seed, 0))
+    for generation in range(1, steps + 1):
+        state = search.tell(network, state, np.zeros(2), Draw(seed, generation))
+        yield state.genomes[0]
 
 
 def single_precision(terms):

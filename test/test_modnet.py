@@ -1,17 +1,23 @@
 """ModNet's chromosomes: decoding and the genetic operators."""
 
 import json
+from collections import Counter
+from random import Random
+from typing import Annotated
 
 import numpy as np
 import pytest
-from modnet_reference import any_order, network_of, simulate, wander
+from modnet_reference import any_order, founders, mutants, network_of, only, simulate, wander
 
+from modevo_ros.kernels.compiling import kernel
+from modevo_ros.kernels.layout import Index, Stack, layout_of
+from modevo_ros.kernels.memory import address_of, pointer_cast
 from modevo_ros.networks.circuit import MAX_WEIGHTS
 from modevo_ros.networks.controller import Controller
 from modevo_ros.networks.modnet import chromosome
 from modevo_ros.search.algorithm import Draw
-from modevo_ros.search.modnet import ModnetSearch
-from modevo_ros.search.modnet_lists import Breeder
+from modevo_ros.search.modnet.algorithm import ModnetSearch, State
+from modevo_ros.search.modnet.twister import Twister, below, bits, chance, sample, twister_state
 
 MERGE = {"name": "merge", "inputs": ["a", "b"], "outputs": ["c", "d", "e"]}
 PATTERN = [{"from": "x", "to": "mix"}, {"from": "mix", "to": ["u", "v"]}, {"from": ["y", "z"], "to": ["u", "v", "mix"]}]
@@ -30,7 +36,7 @@ def act(network, genome, observations):
 
 
 def founder(network):
-    return Breeder(network, Draw(0, 0)).founder()
+    return founders(network)[0]
 
 
 @pytest.mark.parametrize("settings", SETTINGS)
@@ -38,7 +44,7 @@ def test_any_sequence_of_operators_gives_a_valid_bounded_network_that_survives_s
     network, circuits = network_of(**settings), set()
     limit = network.architecture.max_modules
     for seed in range(3):
-        for _, genome in wander(network, seed, 300):
+        for genome in wander(network, seed, 300):
             assert 1 <= len(genome.modules) <= limit and 1 <= len(genome.models) <= limit
             assert network.parse(json.loads(json.dumps(network.dump(genome))), "test") == genome
             circuit, weights = network.decode(genome)
@@ -57,7 +63,7 @@ def test_the_limits_keep_a_circuit_within_the_kernels():
 def test_the_kernel_equals_a_plain_reference_to_the_bit(settings):
     network, moving = network_of(**settings), 0
     for seed in range(4):
-        for _, genome in list(wander(network, seed, 200))[::11]:
+        for genome in list(wander(network, seed, 200))[::11]:
             actions = act(network, genome, OBSERVATIONS)
             np.testing.assert_array_equal(actions, simulate(network, genome, OBSERVATIONS))
             moving += actions.any()
@@ -68,8 +74,8 @@ def test_the_kernel_equals_a_plain_reference_to_the_bit(settings):
 def test_a_supra_module_computes_what_its_members_did(settings):
     network, grouped = network_of(**settings), 0
     for seed in range(4):
-        for breeder, genome in list(wander(network, seed, 200))[::7]:
-            if (supra := breeder.group(genome)) != genome:
+        for genome in list(wander(network, seed, 200))[::7]:
+            if (supra := mutants(network, only(group=1), genome, 1, seed)[0]) != genome:
                 grouped += 1
                 assert len(supra.modules) == len(genome.modules) - 1
                 before, after = (simulate(network, each, OBSERVATIONS, any_order) for each in (genome, supra))
@@ -79,10 +85,9 @@ def test_a_supra_module_computes_what_its_members_did(settings):
 
 def test_modules_in_series_group_into_one_with_the_junction_hidden():
     network = network_of("x", "u", pool="direct", pattern=[{"from": "x", "to": "j"}, {"from": "j", "to": "u"}])
-    breeder = Breeder(network, Draw(0, 0))
-    genome = breeder.founder()
-    for _ in range(20):
-        genome = breeder.group(genome)
+    genome = founder(network)
+    for seed in range(20):
+        (genome,) = mutants(network, only(group=1), genome, 1, seed)
     (model,) = genome.models
     assert model.name.startswith("supra") and model.shape[:3] == (1, 1, 1)
 
@@ -138,21 +143,23 @@ def test_given_signs_hold_at_first_and_evolution_may_override_signs_and_structur
 
 def test_a_weight_mutates_by_one_bit_at_the_given_rate():
     network = network_of(pool="lead", slopes=False, time_constants=False)
-    breeder = Breeder(network, Draw(0, 0))
-    model = breeder.founder().models[0]
-    mutants = [breeder.workshop.mutate(model, 0.1, creep=False) for _ in range(2000)]
-    flips = [(old ^ new).bit_count() for each in mutants for old, new in zip(model.weights, each.weights, strict=True)]
+    genome = founder(network)
+    model = genome.models[0]
+    changed = [each.models[0] for each in mutants(network, only(mutation=0.1, creep=False), genome, 2000)]
+    flips = [(old ^ new).bit_count() for each in changed for old, new in zip(model.weights, each.weights, strict=True)]
     assert max(flips) == 1 and np.mean(flips) == pytest.approx(0.1, abs=0.015)
-    assert {(each.slopes, each.time_constants) for each in mutants} == {(model.slopes, model.time_constants)}
+    assert {(each.slopes, each.time_constants) for each in changed} == {(model.slopes, model.time_constants)}
 
 
 def test_crossover_passes_model_modules_whole_and_leaves_the_wiring():
     network = network_of(pool="unspecified")
-    breeder = Breeder(network, Draw(0, 0))
-    genome, mate = breeder.founder(), breeder.founder()
-    children = [breeder.cross(genome, mate) for _ in range(50)]
-    assert {model for child in children for model in child.models} == {*genome.models, *mate.models}
-    assert {(child.modules, child.links) for child in children} == {(genome.modules, genome.links)}
+    genome, mate = founders(network, 2)
+    parents = State(network.pack([genome, mate] * 100), network.pack([]))
+    children = only(crossover=1, tournament=1).tell(network, parents, np.zeros(200), Draw(0, 1)).genomes
+    assert genome.links != mate.links
+    assert {(child.modules, child.links) for child in children} == {genome[1:], mate[1:]}
+    inherited = {model for child in children if child.links == genome.links for model in child.models}
+    assert inherited == {*genome.models, *mate.models}
 
 
 def test_the_best_is_kept_and_a_restart_retires_it():
@@ -165,4 +172,86 @@ def test_the_best_is_kept_and_a_restart_retires_it():
         assert len(genomes) == 10 and best in genomes
         fitness = np.array([9.0 * (genome == best) for genome in genomes])
     assert all("_g3_" in model.name for genome in state.genomes for model in genome.models)
-    assert search.parse(network, json.loads(json.dumps(search.dump(network, state))), "test") == state
+    loaded = search.parse(network, json.loads(json.dumps(search.dump(network, state))), "test")
+    assert [*map(list, loaded[:2]), *loaded[2:]] == [*map(list, state[:2]), *state[2:]]
+
+
+@pytest.mark.parametrize(
+    "name", ["d", "d_g12_3", "d_g1i2_3", "d_g01_2", "d_g1i0_2", "é_g9999999999_1", "x" * 40 + "_g1_2"]
+)
+def test_any_name_survives_packing_and_its_offspring_get_others(name):
+    network = network_of(pool="direct")
+    model = founder(network).models[0]._replace(name=name)
+    genome = founder(network)._replace(models=(model,), modules=(0, 0, 0))
+    assert network.pack([genome])[0] == genome
+    for child in mutants(network, only(restructure=1), genome, 100):
+        assert network.parse(network.dump(child), "test") == child
+
+
+def test_a_newborn_never_takes_the_name_of_an_ancestors_lineage():
+    network = network_of(pool="direct")
+    genome = founder(network)  # its lineages are the first of generation 0, as its mutants' would be
+    for seed in range(30):
+        (child,) = mutants(network, only(restructure=1), genome, 1, seed)
+        assert len({model.name for model in child.models}) == len(child.models)
+
+
+def test_a_batch_holds_each_circuit_once_and_the_census_counts_carriers():
+    network, search = network_of(), ModnetSearch()
+    state = search.start(network, 60, Draw(0, 0))
+    for generation in range(1, 6):
+        state = search.tell(network, state, np.arange(60.0), Draw(0, generation))
+    batch, starts = network.batch(state.genomes), {}
+    for genome, code_start, weight_start in zip(state.genomes, batch.code_start, batch.weight_start, strict=True):
+        circuit, weights = network.decode(genome)
+        assert np.array_equal(batch.code[code_start:][: len(circuit.code)], circuit.code)
+        assert np.array_equal(batch.weights[weight_start:][: len(weights)], weights)
+        assert starts.setdefault(circuit.code.tobytes(), code_start) == code_start
+    assert 1 < len(starts) < 60 and (np.diff(batch.code_start) >= 0).all()
+    carriers = Counter(genome.models[model].name for genome in state.genomes for model in set(genome.modules))
+    assert search.census(network, state) == carriers
+
+
+def test_the_largest_chromosome_decodes_and_breeds():
+    inputs, outputs, hidden = ([f"{side}{number}" for number in range(16)] for side in "ioh")
+    lines = [{"from": i, "to": h} for i, h in zip(inputs, hidden, strict=True)]
+    lines += [{"from": h, "to": [hidden[n - 1], *(outputs * 2)[n : n + 4]]} for n, h in enumerate(hidden)]
+    module = {"name": "full", "inputs": inputs, "outputs": outputs, "hidden": hidden, "connections": lines}
+    pattern = [{"from": inputs, "to": outputs}] * 128
+    network = network_of(inputs, outputs, pool=[module], pattern=pattern, max_modules=128, max_hidden=16)
+    genome = founder(network)
+    assert len(network.decode(genome)[1]) == 128 * (96 + 2 * 16)
+    for child in mutants(network, ModnetSearch(restructure=1, override=1, group=1), genome, 12):
+        assert network.parse(network.dump(child), "test") == child
+        assert np.isfinite(network.decode(child)[1]).all()
+
+
+class Lists:
+    items: Annotated[Stack[Index], 300]
+    chosen: Annotated[Stack[Index], 300]
+
+
+twister_at, lists_at = pointer_cast(layout_of(Twister)), pointer_cast(layout_of(Lists))
+
+
+@kernel
+def draw_all(state, scratch, limit, count):
+    random, lists = twister_at(address_of(state)), lists_at(address_of(scratch))
+    drawn = [chance(random), float(bits(random, count % 33)), float(below(random, limit))]
+    for item in range(limit):
+        lists.items.append(item)
+    sample(random, lists.items, count, lists.chosen)
+    for item in lists.chosen:
+        drawn.append(float(item))
+    return drawn
+
+
+def test_the_operators_draw_what_pythons_generator_draws():
+    state, oracle, sizes = np.array(twister_state("1,2,0"), np.uint32), Random("1,2,0"), Random(0)
+    for _ in range(500):
+        limit = sizes.randint(1, sizes.choice([30, 300]))
+        count = sizes.randint(0, min(limit, 40))
+        expected = [oracle.random(), oracle.getrandbits(count % 33), oracle.randrange(limit)]
+        assert draw_all(state, np.zeros(700, np.int32), limit, count) == expected + oracle.sample(range(limit), count)
+    with pytest.raises(IndexError):  # one more than the stack holds
+        draw_all(state, np.zeros(700, np.int32), 301, 0)

@@ -5,13 +5,11 @@ import json
 
 import numpy as np
 import pytest
-from modnet_reference import network_of
+from modnet_reference import founders, network_of
 
 from modevo_ros import evolve
 from modevo_ros.analysis.modnet_probes import likeness, step_response
 from modevo_ros.cli.main import main
-from modevo_ros.search.algorithm import Draw
-from modevo_ros.search.modnet_lists import Breeder
 
 D = [("in", "h"), ("h", "out"), ("in", "out")]
 I = [("in", "h"), ("h", "out"), ("h", "h")]  # noqa: E741
@@ -34,7 +32,7 @@ def module(name, ends, weights):
 )
 def test_a_known_module_gets_its_step_response_and_its_name(ends, weights, kind, response):
     network = network_of("x", "u", pool=[module("known", ends, weights)], slopes=False, time_constants=False)
-    found = step_response(Breeder(network, Draw(0, 0)).founder().models[0], 1, 0)[:, 0]
+    found = step_response(founders(network)[0].models[0], 1, 0)[:, 0]
     np.testing.assert_allclose(found[:4], response, atol=0.03)
     assert likeness(found).kind == kind
 

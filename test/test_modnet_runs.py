@@ -7,7 +7,7 @@ import pytest
 from modnet_reference import network_of
 from numba.core import event
 
-from modevo_ros import evaluate, load_controller
+from modevo_ros import evaluate, evolve, load_controller
 from modevo_ros.errors import ModevoError
 from modevo_ros.networks.controller import Controller
 from modevo_ros.resources import shipped
@@ -167,3 +167,8 @@ def test_the_shipped_champions_do_their_tasks():
     cartpole, blimp = (evaluate(name, episodes=64, workers=1) for name in ("cartpole", "blimp"))
     assert cartpole["success_rate"] == blimp["success_rate"] == 1
     assert cartpole["figures"]["at_rest"] > 0.9 and blimp["figures"]["total_error"] < 0.2
+
+
+def test_the_shipped_cartpole_champion_is_what_its_recipe_gives(tmp_path):
+    evolve("cartpole", out=tmp_path)
+    assert load_controller(tmp_path).genome == load_controller("cartpole").genome

@@ -26,7 +26,7 @@ def add_sections(page: Page, subject: Subject) -> dict[str, Any]:
     """Modules are numbered from 1, as the controller file lists them. Only those that reach an output are shown."""
     network, genome = subject.controller.network, subject.controller.genome
     assert isinstance(network, ModularNetwork)
-    live = sorted(network.topology(genome).modules, key=lambda module: genome.links[module])
+    live = sorted(network.live_modules(genome), key=lambda module: genome.links[module])
     page.heading("The network, by module")
     page.text(
         f"{len(live)} of its {len(genome.modules)} modules lie on a path from an input to an output. They are copies "
@@ -70,7 +70,7 @@ def _scored_as_evolved(subject: Subject) -> Subject:
 
 def _without(network: ModularNetwork, genome: Chromosome, module: int) -> tuple[str, int, Chromosome]:
     driven = " and ".join(neuron_name(network, neuron) for neuron in dict.fromkeys(genome.links[module].targets))
-    return driven, module + 1, genome.without_modules(module)
+    return driven, module + 1, genome.without_module(module)
 
 
 def _responses(page: Page, models: list[Model], updates: int, period: float) -> list[dict[str, Any]]:

@@ -27,9 +27,15 @@ def inline(function: Function) -> Function:
     return register_jitable(forceinline=True, error_model="numpy", _nrt=False)(function)
 
 
+def routine(function: Function) -> Function:
+    """Like `inline`, for scalar code that is too long to repeat at each call. It cannot make an array."""
+    return register_jitable(error_model="numpy", _nrt=False, no_cfunc_wrapper=True)(function)
+
+
 @functools.cache
 def _digest(subpackage: str) -> str:
-    sources = sorted(path for folder in ("kernels", subpackage) for path in (_PACKAGE / folder).rglob("*.py"))
+    folders = {"kernels", "networks", subpackage}
+    sources = sorted(path for folder in folders for path in (_PACKAGE / folder).rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
 
 

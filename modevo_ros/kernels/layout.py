@@ -1,13 +1,14 @@
 """Where the named fields of a class lie in a flat float32 array, and access to them from Python.
 
-Two kinds of class have a layout. A plain class of `Lanes` fields is an episode's state. A settings dataclass
-is seen through its numbers, nested settings, tuples of either, and `derived` properties.
+Three kinds of class have a layout. A plain class of `Lanes` fields is an episode's state, and one of `Index` and
+`Stack` fields is a record for scalar kernels. A settings dataclass is seen through its numbers, nested settings,
+tuples of either, and `derived` properties.
 """
 
 import dataclasses
 import functools
 from collections.abc import Iterator
-from typing import Annotated, Any, NamedTuple, TypeAlias, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, NamedTuple, TypeAlias, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,19 @@ Index: TypeAlias = Annotated[int, "index"]
 """An item of an int32 array."""
 
 CACHE_LINE = 16  # float32 values
+
+Item = TypeVar("Item")
+
+
+class Stack(list[Item]):
+    """In a record, `Annotated[Stack[T], n]` is a list of up to n items.
+
+    A kernel may use `len`, `for`, `del`, indices from 0, `append` and `clear` on it.
+    """
+
+    def push(self) -> Item:
+        """Append a record whose fields are 0 or empty, and give it."""
+        raise TypeError("push works only inside a kernel")
 
 
 class derived(functools.cached_property):
@@ -38,6 +52,17 @@ class Series(NamedTuple):
     item: Any
     size: int
     indirect: bool = False
+
+
+class Bounded(NamedTuple):
+    """A `Stack`: its length, then room for its items."""
+
+    item: Any
+    size: int
+
+    @property
+    def capacity(self) -> int:
+        return (self.size - 1) // self.item.size
 
 
 class Structure(NamedTuple):
@@ -68,6 +93,9 @@ def layout_of(annotation: Any) -> Any:
     origin, args = get_origin(annotation), get_args(annotation)
     if annotation in _LEAVES:
         return _LEAVES[annotation]
+    if origin is Annotated and get_origin(args[0]) is Stack:
+        item = layout_of(get_args(args[0])[0])
+        return Bounded(item, 1 + item.size * args[1])
     if origin is Annotated:
         item = layout_of(args[0]).item
         return Series(item, item.size * args[1])

@@ -10,7 +10,7 @@ from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, inf
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
 from modevo_ros.kernels.lanes import LANES, Lanes, Words, lanes_type, words_type
-from modevo_ros.kernels.layout import Leaf, Series, Structure
+from modevo_ros.kernels.layout import Bounded, Leaf, Series, Structure
 
 _FLOAT = ir.FloatType()
 _LEAF_TYPES = {
@@ -35,7 +35,21 @@ class MemoryType(types.Type):
         return self.layout
 
 
+class StackType(types.Type):
+    """A `Stack`'s memory and its capacity. That is no part of the type, so one function serves every size."""
+
+    def __init__(self, item: Leaf | Structure) -> None:
+        self.item = item
+        super().__init__(f"Stack[{type_of(item)}]")
+
+    @property
+    def key(self) -> Any:
+        return self.item
+
+
 def type_of(layout: Any) -> types.Type:
+    if isinstance(layout, Bounded):
+        return StackType(layout.item)
     return _LEAF_TYPES[layout.kind] if isinstance(layout, Leaf) else MemoryType(layout)
 
 
@@ -45,7 +59,16 @@ class _MemoryModel(models.PrimitiveModel):
         super().__init__(manager, memory, _FLOAT.as_pointer())
 
 
-def _load(context: Any, builder: ir.IRBuilder, pointer: ir.Value, layout: Any) -> ir.Value:
+@register_model(StackType)
+class _StackModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, stack: StackType) -> None:
+        super().__init__(manager, stack, ir.LiteralStructType([_FLOAT.as_pointer(), cgutils.intp_t]))
+
+
+def load(context: Any, builder: ir.IRBuilder, pointer: ir.Value, layout: Any) -> ir.Value:
+    """LLVM code for the value at `pointer`: a number or a vector itself, and anything larger by reference."""
+    if isinstance(layout, Bounded):
+        return cgutils.make_anonymous_struct(builder, [pointer, cgutils.intp_t(layout.capacity)])
     if isinstance(layout, Series) and layout.indirect:
         return builder.gep(pointer, [builder.fptosi(builder.load(pointer), cgutils.intp_t)])
     if not isinstance(layout, Leaf):
@@ -58,11 +81,22 @@ def _load(context: Any, builder: ir.IRBuilder, pointer: ir.Value, layout: Any) -
     return context.cast(builder, builder.load(pointer), types.float32, kind)
 
 
-def _store(context: Any, builder: ir.IRBuilder, pointer: ir.Value, layout: Any, kind: Any, value: Any) -> None:
-    if not (isinstance(layout, Leaf) and layout.size == LANES):
+def store(context: Any, builder: ir.IRBuilder, pointer: ir.Value, layout: Any, kind: Any, value: Any) -> None:
+    """LLVM code that writes `value`, of numba's type `kind`. A record is copied."""
+    value = context.cast(builder, value, kind, type_of(layout))
+    if isinstance(layout, Structure):
+        move(builder, pointer, value, cgutils.intp_t(layout.size))
+        return
+    if not isinstance(layout, Leaf) or not (layout.size == LANES or layout.kind == "index"):
         raise TypeError("a kernel can assign only to Lanes fields; settings are read-only")
-    vector = context.cast(builder, value, kind, type_of(layout))
-    builder.store(vector, builder.bitcast(pointer, vector.type.as_pointer()), align=4)
+    if layout.kind == "index":
+        value = builder.trunc(value, cgutils.int32_t)
+    builder.store(value, builder.bitcast(pointer, value.type.as_pointer()), align=4)
+
+
+def move(builder: ir.IRBuilder, target: ir.Value, source: ir.Value, slots: ir.Value) -> None:
+    """LLVM code that copies memory, which may overlap."""
+    cgutils.raw_memmove(builder, target, source, slots, cgutils.intp_t(4))
 
 
 def _item(builder: ir.IRBuilder, series: Series, start: ir.Value, index: ir.Value) -> ir.Value:
@@ -85,13 +119,13 @@ class _Fields(AttributeTemplate):
 @lower_getattr_generic(MemoryType)
 def _get_field(context: Any, builder: ir.IRBuilder, memory: Any, start: ir.Value, name: str) -> ir.Value:
     offset, layout = memory.layout.find(name)
-    return _load(context, builder, builder.gep(start, [cgutils.intp_t(offset)]), layout)
+    return load(context, builder, builder.gep(start, [cgutils.intp_t(offset)]), layout)
 
 
 @lower_setattr_generic(MemoryType)
 def _set_field(context: Any, builder: ir.IRBuilder, signature: Any, args: Any, name: str) -> None:
     offset, layout = signature.args[0].layout.find(name)
-    _store(context, builder, builder.gep(args[0], [cgutils.intp_t(offset)]), layout, signature.args[1], args[1])
+    store(context, builder, builder.gep(args[0], [cgutils.intp_t(offset)]), layout, signature.args[1], args[1])
 
 
 @infer_global(operator.getitem)
@@ -113,13 +147,13 @@ class _SetItem(AbstractTemplate):
 @lower_builtin(operator.getitem, MemoryType, types.intp)
 def _get_item(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
     series = signature.args[0].layout
-    return _load(context, builder, _item(builder, series, *args), series.item)
+    return load(context, builder, _item(builder, series, *args), series.item)
 
 
 @lower_builtin(operator.setitem, MemoryType, types.intp, types.Any)
 def _set_item(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
     series = signature.args[0].layout
-    _store(context, builder, _item(builder, series, *args[:2]), series.item, signature.args[2], args[2])
+    store(context, builder, _item(builder, series, *args[:2]), series.item, signature.args[2], args[2])
     return context.get_dummy_value()
 
 
@@ -135,6 +169,16 @@ def gather(typing: Any, table: Any, index: Words) -> Any:
         return values
 
     return (lanes_type(table, words_type), emit) if _is_series(table) else None
+
+
+@intrinsic
+def address_of(typing: Any, array: Any) -> Any:
+    """Where an array starts. The caller keeps it alive."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
+        return builder.ptrtoint(context.make_array(array)(context, builder, args[0]).data, cgutils.intp_t)
+
+    return types.intp(array), emit
 
 
 def pointer_cast(layout: Structure | Series) -> Any:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from modevo_ros.kernels.compiling import inline, stage
+from modevo_ros.kernels.compiling import inline, routine, stage
 from modevo_ros.kernels.lanes import Lanes, to_lanes, where
 from modevo_ros.kernels.layout import Floats, Index, Rows
 from modevo_ros.kernels.maths import clip, nearest, tanh
@@ -48,6 +48,29 @@ class Unit(NamedTuple):
     sources: Sequence[int]
 
 
+@routine
+def begin_unit(code: list[int], kind: int, activation: int, target: int, sources: int) -> None:
+    """The caller appends that many sources. Python and kernels both write circuits with this and `write_header`."""
+    for word in (kind, activation, target, sources):
+        code.append(word)
+
+
+@routine
+def write_header(code: list[int], inputs: int, outputs: int, updates: int) -> None:
+    last_row, weights, at = inputs, 0, HEADER + outputs
+    for output in range(HEADER, at):
+        last_row = max(last_row, code[output])
+    while at < len(code):
+        kind, target, count = code[at], code[at + 2], code[at + 3]
+        last_row = max(last_row, target + (kind == Kind.WINNER))
+        weights += count if kind == Kind.SUM else 0
+        at += 4 + count
+        for source in range(at - count, at):
+            last_row = max(last_row, code[source])
+    code[INPUTS], code[OUTPUTS], code[ROWS] = inputs, outputs, last_row + 1
+    code[WEIGHTS], code[UPDATES], code[LENGTH] = weights, updates, at
+
+
 @dataclass(frozen=True, eq=False)
 class Circuit:
     code: NDArray[np.int32]
@@ -56,12 +79,10 @@ class Circuit:
     def of(cls, inputs: int, units: Sequence[Unit], outputs: Sequence[int], updates: int = 1) -> "Circuit":
         """`outputs` are the rows that drive the output ports. The units run `updates` times a control step."""
         code = [0] * HEADER + list(outputs)
-        rows, weights = max(inputs, *outputs), 0
         for kind, activation, target, sources in units:
-            code += (kind, activation, target, len(sources), *sources)
-            rows = max(rows, target + (kind == Kind.WINNER), *sources)
-            weights += len(sources) if kind == Kind.SUM else 0
-        code[:HEADER] = inputs, len(outputs), rows + 1, weights, updates, len(code)
+            begin_unit(code, kind, activation, target, len(sources))
+            code += sources
+        write_header(code, inputs, len(outputs), updates)
         return cls(np.array(code, np.int32))
 
     @property

@@ -90,8 +90,8 @@ class FixedNetwork(Network):
             return genes
         return np.hstack([genes, np.tile(self._constants, (len(genes), 1))])[:, self._gene_of_weight]
 
-    def decode(self, genome: Floats) -> tuple[Circuit, Floats]:
-        return self.circuit, self._weights([genome])[0]
+    def join(self, populations: Sequence[Floats]) -> Floats:
+        return np.concatenate(populations)
 
     def batch(self, genomes: Genomes) -> Batch:
         weights = self._weights(genomes)

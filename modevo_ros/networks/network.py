@@ -1,9 +1,9 @@
 """What a network gives the rest of the package: genomes as circuits, and as plain data."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,20 @@ class Batch(NamedTuple):
     code_start: NDArray[np.int64]
     weights: Floats
     weight_start: NDArray[np.int64]
+
+
+def starts_of(parts: Sequence[Sized]) -> NDArray[np.int64]:
+    """Where each begins, when they lie end to end."""
+    return np.cumsum([0, *map(len, parts)], dtype=np.int64)[:-1]
+
+
+class Runnable(Protocol):
+    """All that the rollout needs of a network."""
+
+    inputs: Ports
+    outputs: Ports
+
+    def batch(self, genomes: Genomes) -> Batch: ...
 
 
 @dataclass(frozen=True)
@@ -59,8 +73,12 @@ class Network(ABC):
         self.architecture, self.inputs, self.outputs = architecture, inputs, outputs
 
     @abstractmethod
-    def decode(self, genome: Genome) -> tuple[Circuit, Floats]:
-        """The genome's circuit, and the weights of its SUM units in order."""
+    def batch(self, genomes: Genomes) -> Batch:
+        """The genomes' circuits and weights."""
+
+    @abstractmethod
+    def join(self, populations: Sequence[Any]) -> Genomes:
+        """What a search asked for on several islands, as one population."""
 
     @abstractmethod
     def dump(self, genome: Genome) -> Any:
@@ -70,13 +88,7 @@ class Network(ABC):
     def parse(self, data: Any, source: str) -> Genome:
         """The reverse of `dump`. Raises `ModevoError`, naming `source`, for anything but a valid genome."""
 
-    def batch(self, genomes: Genomes) -> Batch:
-        starts: dict[bytes, int] = {}
-        code_start, weights, length = [], [], 0
-        for circuit, values in map(self.decode, genomes):
-            code_start.append(starts.setdefault(circuit.code.tobytes(), length))
-            length = max(length, code_start[-1] + len(circuit.code))
-            weights.append(values)
-        weight_start = np.cumsum([0, *map(len, weights[:-1])], dtype=np.int64)
-        code = np.frombuffer(bytearray().join(starts), np.int32)
-        return Batch(code, np.array(code_start, np.int64), np.concatenate(weights, dtype=np.float32), weight_start)
+    def decode(self, genome: Genome) -> tuple[Circuit, Floats]:
+        """The genome's circuit, and the weights of its SUM units in order."""
+        batch = self.batch([genome])
+        return Circuit(batch.code), batch.weights

@@ -21,7 +21,7 @@ from modevo_ros.runs.results import Result
 from modevo_ros.runs.selection import mean_fitness, race
 from modevo_ros.runs.starting import check_same_run, load_ancestor
 from modevo_ros.search.algorithm import ranking
-from modevo_ros.search.islands import Islands, joined
+from modevo_ros.search.islands import Islands
 from modevo_ros.tasks.catalog import fingerprint
 from modevo_ros.tasks.rollout import Evaluator, NativeEvaluator
 from modevo_ros.tasks.seeds import Purpose, episode_seeds
@@ -108,7 +108,7 @@ class Run:
         started, number = time.perf_counter(), self.generation
         now, following = self.config.at(number), self.config.at(number + 1)
         asked = self._islands.ask(now.search)
-        genomes = joined(asked)
+        genomes = asked[0] if len(asked) == 1 else self.network.join(asked)
         group = len(genomes) if now.shared_episodes else now.search.rivals
         seeds = episode_seeds(
             Purpose.TRAINING, now.seed, now.episodes, genomes=len(asked[0]), generation=number, group=group

@@ -29,7 +29,7 @@ class Algorithm(Choice):
     options: ClassVar[dict[str, str]] = {
         "genetic": "modevo_ros.search.genetic:Genetic",
         "strategy": "modevo_ros.search.strategy:Strategy",
-        "modnet": "modevo_ros.search.modnet:ModnetSearch",
+        "modnet": "modevo_ros.search.modnet.algorithm:ModnetSearch",
         "cmaes": "modevo_ros.search.cmaes:CmaEs",
     }
 

@@ -1,6 +1,8 @@
 """CMA-ES (Hansen and Ostermeier 2001) with restarts, on the update rule of the `cmaes` library."""
 
+import functools
 import math
+import threading
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -93,10 +95,9 @@ class CmaEs(Algorithm):
 
     def _update(self, distribution: Distribution, best_first: Doubles) -> Distribution:
         library = SepCMA if self._is_diagonal(len(distribution.mean)) else CMA
-        optimiser = library(distribution.mean, distribution.sigma, population_size=len(best_first), seed=0)
+        optimiser = _optimiser(library, *best_first.shape, threading.get_ident())
         for name, value in distribution._asdict().items():
             setattr(optimiser, f"_{name}", np.copy(value) if np.ndim(value) else value)
-        optimiser._cmu = min(optimiser._cmu, 1 - optimiser._c1)  # SepCMA's passes 1 in a large population
         optimiser.tell([(point, rank) for rank, point in enumerate(best_first)])
         return Distribution(*(getattr(optimiser, f"_{name}") for name in Distribution._fields))
 
@@ -108,6 +109,14 @@ class CmaEs(Algorithm):
         *distribution, samples, home, kept, record, stale = values
         kept = kept.astype(np.float32).reshape(-1, network.genes)
         return State(Distribution(*distribution), samples, home, kept, record, stale)
+
+
+@functools.lru_cache(maxsize=4)
+def _optimiser(library: type, population: int, genes: int, thread: int) -> Any:
+    """Building one takes as long as an update, so each thread keeps its own and gives it the distribution anew."""
+    optimiser = library(np.zeros(genes), 1.0, population_size=population, seed=0)
+    optimiser._cmu = min(optimiser._cmu, 1 - optimiser._c1)  # SepCMA's passes 1 in a large population
+    return optimiser
 
 
 def _is_usable(distribution: Distribution) -> bool:

@@ -1,6 +1,5 @@
 """Independent searches that are scored as one batch, so that poor starts can be dropped early."""
 
-import itertools
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -64,10 +63,3 @@ class Islands:
     @classmethod
     def parse(cls, search: Algorithm, network: Network, data: list[Any], source: str) -> Self:
         return cls(network, {island: search.parse(network, state, source) for island, state in data}, {})
-
-
-def joined(asked: list[Genomes]) -> Genomes:
-    """All islands' genomes as one population."""
-    if len(asked) == 1:
-        return asked[0]
-    return np.concatenate(asked) if isinstance(asked[0], np.ndarray) else list(itertools.chain(*asked))

@@ -12,9 +12,9 @@ from modevo_ros.errors import ModevoError
 from modevo_ros.kernels.compiling import call_stage, fetch_add, inline, kernel
 from modevo_ros.kernels.lanes import LANES, lane_bits
 from modevo_ros.kernels.layout import CACHE_LINE, Floats, layout_of
-from modevo_ros.kernels.memory import pointer_cast
+from modevo_ros.kernels.memory import address_of, pointer_cast
 from modevo_ros.networks.circuit import INPUTS, OUTPUTS, ROWS, WEIGHTS, scaling_of, think
-from modevo_ros.networks.network import Genomes, Network
+from modevo_ros.networks.network import Genomes, Network, Runnable
 from modevo_ros.tasks.seeds import Seeds
 from modevo_ros.tasks.task import Episode, Tally, Task
 
@@ -29,11 +29,6 @@ _episode_at = pointer_cast(layout_of(Episode))
 class Evaluator(Protocol):
     def __call__(self, task: Task, network: Network, genomes: Genomes, seeds: Seeds) -> Tally:
         """Run each genome once for each of its row of `seeds`. The tally's arrays have the shape of `seeds`."""
-
-
-@inline
-def _address(array: Any) -> Any:
-    return np.intp(array.ctypes.data)
 
 
 @inline
@@ -76,7 +71,7 @@ def _roll(
     signal_rows = code[INPUTS] + code[OUTPUTS]
     size = (2 * state_rows + neuron_rows + weight_rows + signal_rows) * LANES
     block = np.zeros(size + CACHE_LINE, np.float32)
-    rows = block[-(_address(block) // 4) % CACHE_LINE :][:size].reshape(-1, LANES)
+    rows = block[-(address_of(block) // 4) % CACHE_LINE :][:size].reshape(-1, LANES)
     waiting, rows = rows[:state_rows], rows[state_rows:]
     state, rows = rows[:state_rows], rows[state_rows:]
     neurons, rows = rows[:neuron_rows], rows[neuron_rows:]
@@ -90,12 +85,12 @@ def _roll(
             if live >> lane & 1:
                 continue
             if job == last and last < jobs:
-                first = job = min(fetch_add(_address(cursor), LANES), jobs)
+                first = job = min(fetch_add(address_of(cursor), LANES), jobs)
                 last = min(first + LANES, jobs)
                 waiting.fill(0)
                 for claimed in range(first, last):
                     waiting_seeds[claimed - first] = seeds.flat[claimed]
-                call_stage(plan[_RESET], (_address(settings), _address(waiting)))
+                call_stage(plan[_RESET], (address_of(settings), address_of(waiting)))
             genome = job // episodes
             if job == last or (live and code_start[genome] != circuit):
                 break
@@ -105,14 +100,14 @@ def _roll(
         if not live:
             return
         memory = (
-            _address(settings),
-            _address(state),
-            _address(code[circuit:]),
-            _address(weights),
-            _address(neurons),
-            _address(signals),
-            _address(signals[code[INPUTS] :]),
-            _address(scaling),
+            address_of(settings),
+            address_of(state),
+            address_of(code[circuit:]),
+            address_of(weights),
+            address_of(neurons),
+            address_of(signals),
+            address_of(signals[code[INPUTS] :]),
+            address_of(scaling),
         )
         ended = _run_until_one_ends(plan, live, memory)
         live ^= ended
@@ -152,7 +147,7 @@ class NativeEvaluator:
         self._helpers = ThreadPoolExecutor(max(self.workers - 1, 1), "rollout")
         self._prepared: tuple[Any, ...] = (None, None)
 
-    def _prepare(self, task: Task, network: Network) -> tuple[Any, ...]:
+    def _prepare(self, task: Task, network: Runnable) -> tuple[Any, ...]:
         if self._prepared[0] is not task or self._prepared[1] is not network:
             stages = (task.reset, task.sense, think, task.act, task.referee)
             offsets = {name: offset for name, offset, _ in task.state_layout.fields}
@@ -161,7 +156,7 @@ class NativeEvaluator:
             self._prepared = (task, network, plan, task.packed, scaling_of(network.inputs, network.outputs))
         return self._prepared[2:]
 
-    def __call__(self, task: Task, network: Network, genomes: Genomes, seeds: Seeds) -> Tally:
+    def __call__(self, task: Task, network: Runnable, genomes: Genomes, seeds: Seeds) -> Tally:
         if len(genomes) != len(seeds):
             raise ValueError(f"{len(genomes)} genomes need as many rows of seeds, not {len(seeds)}")
         tallies, cursor = np.empty((1 + len(task.measures), seeds.size), np.float32), np.zeros(1, np.int64)

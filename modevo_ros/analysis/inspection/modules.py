@@ -1,16 +1,15 @@
 """How much competing modules are used, and what it costs to remove each."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from modevo_ros.analysis.inspection.subject import Subject
-from modevo_ros.kernels.layout import Floats
 from modevo_ros.networks.circuit import UPDATES, Circuit
 from modevo_ros.networks.controller import Controller
-from modevo_ros.networks.network import Genome, Network
+from modevo_ros.networks.network import Batch, Genome, Genomes, Runnable, starts_of
 from modevo_ros.runs.examine import DEFAULT_EPISODES, unseen_seeds
 from modevo_ros.runs.results import Z_95
 from modevo_ros.tasks.rollout import NativeEvaluator
@@ -55,21 +54,15 @@ def usage(subject: Subject) -> Usage:
     return Usage(shares, seen[order], counts[order] / len(winners), np.argsort(order)[of_step.ravel()])
 
 
-class _Rewired(Network):
-    """Its genomes are circuits, which all take one controller's weights. It is never stored."""
+class _Rewired:
+    """Its genomes are circuits, which all take one controller's weights."""
 
     def __init__(self, controller: Controller) -> None:
-        super().__init__(controller.network.architecture, controller.inputs, controller.outputs)
-        self._weights = controller.weights
+        self.inputs, self.outputs, self._weights = controller.inputs, controller.outputs, controller.weights
 
-    def decode(self, genome: Circuit) -> tuple[Circuit, Floats]:
-        return genome, self._weights
-
-    def dump(self, genome: Circuit) -> Any:
-        raise TypeError("a lesioned network has no stored form")
-
-    def parse(self, data: Any, source: str) -> Circuit:
-        raise TypeError("a lesioned network has no stored form")
+    def batch(self, genomes: Genomes) -> Batch:
+        codes = [circuit.code for circuit in genomes]
+        return Batch(np.concatenate(codes), starts_of(codes), self._weights, np.zeros(len(codes), np.int64))
 
 
 def _lesioned(controller: Controller) -> Iterator[tuple[str, int, Circuit]]:
@@ -91,7 +84,7 @@ def lesions(subject: Subject, episodes: int = DEFAULT_EPISODES["native"]) -> tup
 
 def lesion_effects(
     subject: Subject,
-    network: Network,
+    network: Runnable,
     whole: Genome,
     cuts: list[tuple[str, int, Genome]],
     episodes: int = DEFAULT_EPISODES["native"],

@@ -4,11 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-# Ours. Together they keep a circuit under `MAX_WEIGHTS`.
+# Ours. The first four keep a circuit under `MAX_WEIGHTS`.
 MAX_MODULES = 128
 MAX_PORTS = 16  # a module's inputs, and its outputs
 MAX_HIDDEN = 16
 MAX_SYNAPSES = 96  # a module's connections, counted once for each target
+MAX_JUNCTIONS = 2 * MAX_MODULES * MAX_PORTS
+MAX_TASK_PORTS = 10_000  # a task's inputs and outputs together
+MAX_POOL = 256
 
 # The value of each gene from 0 to 255. The paper gives the 8 bits; the ranges are ours.
 _GENES = np.arange(256)
@@ -76,18 +79,6 @@ class Chromosome(NamedTuple):
     modules: tuple[int, ...]  # each is a copy of the model-module with this index, and shares its genes
     links: tuple[Links, ...]  # for each module
 
-    def with_model(self, index: int, model: Model) -> "Chromosome":
-        return Chromosome((*self.models[:index], model, *self.models[index + 1 :]), self.modules, self.links)
-
-    def with_module(self, model: int, links: Links) -> "Chromosome":
-        return Chromosome(self.models, (*self.modules, model), (*self.links, links))
-
-    def without_modules(self, *indices: int) -> "Chromosome":
-        kept = [index for index in range(len(self.modules)) if index not in indices]
-        return Chromosome(self.models, tuple(self.modules[i] for i in kept), tuple(self.links[i] for i in kept))
-
-    def without_model(self, index: int) -> "Chromosome":
-        """Its modules go with it."""
-        rest = self.without_modules(*(module for module, model in enumerate(self.modules) if model == index))
-        modules = tuple(model - (model > index) for model in rest.modules)
-        return Chromosome(self.models[:index] + self.models[index + 1 :], modules, rest.links)
+    def without_module(self, index: int) -> "Chromosome":
+        models, modules, links = self
+        return Chromosome(models, modules[:index] + modules[index + 1 :], links[:index] + links[index + 1 :])

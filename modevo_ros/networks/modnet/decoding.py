@@ -1,154 +1,300 @@
-"""From a chromosome to a circuit. The costly part depends on structure alone, and is cached.
+"""From packed chromosomes to circuits.
 
 All neurons update at once: y ← y + (tanh(slope · Σ weight · source) − y) / time constant.
 """
 
-import functools
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from modevo_ros.kernels.layout import Floats
-from modevo_ros.networks.circuit import Activation, Circuit, Kind, Unit
-from modevo_ros.networks.modnet.chromosome import SLOPES, TIME_CONSTANTS, UNIT_SLOPE, WEIGHTS, Chromosome, Links, Shape
+from modevo_ros.kernels.compiling import kernel, routine
+from modevo_ros.kernels.layout import Floats, Index, Stack, layout_of
+from modevo_ros.kernels.memory import address_of, pointer_cast
+from modevo_ros.kernels.stacks import unpack_record, with_room
+from modevo_ros.networks.circuit import HEADER, LENGTH, MAX_WEIGHTS, Activation, Kind, begin_unit, write_header
+from modevo_ros.networks.modnet.chromosome import (
+    MAX_HIDDEN,
+    MAX_JUNCTIONS,
+    MAX_MODULES,
+    MAX_SYNAPSES,
+    MAX_TASK_PORTS,
+    NO_LAG,
+    SLOPES,
+    TIME_CONSTANTS,
+    UNIT_SLOPE,
+    WEIGHTS,
+)
+from modevo_ros.networks.modnet.records import GenomeRecord, ModelRecord, ModuleRecord
+from modevo_ros.networks.network import Batch
 
 _VALUES = np.concatenate([WEIGHTS, -WEIGHTS, 1 - 1 / TIME_CONSTANTS, 1 / TIME_CONSTANTS]).astype(np.float32)
 _SAME, _OPPOSITE, _KEEP, _TAKE = range(0, 1024, 256)  # the parts of _VALUES
 _SLOPES = SLOPES.astype(np.float32)
-_NO_SLOPE = bytes([UNIT_SLOPE])  # gene 0 of every genome, for weights that take no slope
+_SUM, _COPY, _LINEAR, _TANH = map(int, (Kind.SUM, Kind.COPY, Activation.LINEAR, Activation.TANH))
+_MAX_NEURONS = 1 + MAX_TASK_PORTS + MAX_JUNCTIONS + MAX_MODULES * MAX_HIDDEN
 
 
-class Synapse(NamedTuple):
-    """A weight of the circuit is `_VALUES[table + genes[gene]] · _SLOPES[genes[slope]]`."""
+class Weight:
+    """It is `_VALUES[value] · _SLOPES[slope]`."""
 
-    source: int
-    module: int
-    table: int
-    gene: int
-    slope: int
+    value: Index
+    slope: Index
 
 
-class Topology(NamedTuple):
-    circuit: Circuit
-    recipe: NDArray[np.intp]  # rows: each weight's table, gene and slope
-    modules: frozenset[int]  # those on a path from an input to an output
+class Wire:
+    """A synapse between two of the network's neurons."""
+
+    source: Index
+    target: Index
+    weight: Weight
 
 
-def topology_of(chromosome: Chromosome, inputs: int, outputs: int, updates: int) -> Topology:
-    used = tuple([(model.shape, any(model.time_constants)) for model in chromosome.models])
-    return _topology(used, chromosome.modules, chromosome.links, inputs, outputs, updates)
+class Neuron:
+    lags: Index  # it has a time constant
+    time_constant: Index
+    driven: Index  # an input leads to it
+    heard: Index  # it leads to an output
+    row: Index  # in the circuit
+    wires: Index  # how many end at it
+    first_wire: Index  # in `Decoder.incoming`
+    readers: Index  # other neurons that read it, and have no unit yet
+    last_reader: Index
+    new_row: Index  # where its new value waits
 
 
-def weights_of(chromosome: Chromosome, topology: Topology) -> Floats:
-    parts = [model.weights + model.slopes + model.time_constants for model in chromosome.models]
-    genes = np.frombuffer(_NO_SLOPE + b"".join(parts), np.uint8)
-    table, gene, slope = topology.recipe
-    return _VALUES[table + genes[gene]] * _SLOPES[genes[slope]]
+class Decoder:
+    genome: GenomeRecord
+    neurons: Annotated[Stack[Neuron], _MAX_NEURONS]
+    wires: Annotated[Stack[Wire], MAX_MODULES * MAX_SYNAPSES]
+    incoming: Annotated[Stack[Wire], MAX_MODULES * MAX_SYNAPSES]  # the live ones, by target
+    pending: Annotated[Stack[Index], _MAX_NEURONS]  # live neurons that have no unit yet
+    waiting: Annotated[Stack[Index], _MAX_NEURONS]  # those whose old value is still read
+    code: Annotated[Stack[Index], HEADER + MAX_TASK_PORTS + 11 * MAX_WEIGHTS]
+    weights: Annotated[Stack[Weight], MAX_WEIGHTS]
 
 
-@functools.lru_cache(maxsize=2048)
-def _topology(
-    models: tuple[tuple[Shape, bool], ...],
-    modules: tuple[int, ...],
-    links: tuple[Links, ...],
+_LAYOUT = layout_of(Decoder)
+_decoder_at = pointer_cast(_LAYOUT)
+
+
+def decode(words: NDArray[np.int32], starts: NDArray[np.int64], inputs: int, outputs: int, updates: int) -> Batch:
+    """Each circuit is there once, in the order of the chromosomes that first have it."""
+    code_start, weight_start = np.empty((2, len(starts)), np.int64)
+    seen, scratch = np.full(2 * len(starts), -1), np.empty(_LAYOUT.size, np.int32)
+    code, weights = np.empty(len(words), np.int32), np.empty(len(words), np.float32)
+    outcome = _decode(words, starts, inputs, outputs, updates, scratch, seen, code, code_start, weights, weight_start)
+    code, code_used, weights, weights_used = outcome
+    return Batch(code[:code_used], code_start, weights[:weights_used], weight_start)
+
+
+@kernel
+def _decode(
+    words: NDArray[np.int32],
+    starts: NDArray[np.int64],
     inputs: int,
     outputs: int,
     updates: int,
-) -> Topology:
-    motors = range(1 + inputs, 1 + inputs + outputs)
-    incoming, lags = _fuse(models, modules, links, motors.stop)
-    incoming = _prune(incoming, range(motors.start), motors)
-    rows = {neuron: neuron for neuron in range(motors.stop)}
-    for neuron in incoming:
-        rows.setdefault(neuron, len(rows))
+    scratch: NDArray[np.int32],
+    seen: NDArray[np.int64],
+    code: NDArray[np.int32],
+    code_start: NDArray[np.int64],
+    weights: Floats,
+    weight_start: NDArray[np.int64],
+) -> tuple[Any, ...]:
+    d, code_used, weights_used = _decoder_at(address_of(scratch)), 0, 0
+    for genome in range(len(starts)):
+        unpack_record(d.genome, words, starts[genome])
+        _fuse(d, 1 + inputs + outputs)
+        _prune(d, inputs, outputs)
+        _write_circuit(d, inputs, outputs, updates)
+        code, weights = with_room(code, code_used, len(d.code)), with_room(weights, weights_used, len(d.weights))
+        slot = _slot_of(d.code, seen, code)
+        if seen[slot] < 0:
+            seen[slot] = code_used
+            for word in d.code:
+                code[code_used] = word
+                code_used += 1
+        code_start[genome], weight_start[genome] = seen[slot], weights_used
+        for weight in d.weights:
+            weights[weights_used] = _VALUES[weight.value] * _SLOPES[weight.slope]
+            weights_used += 1
+    return code, code_used, weights, weights_used
 
-    units: list[Unit] = []
-    weights: list[tuple[int, ...]] = []
-    spare, waiting = len(rows), []
 
-    def commit(neuron: int, new_value: int) -> None:
-        if neuron in lags:
-            units.append(Unit(Kind.SUM, Activation.LINEAR, rows[neuron], (rows[neuron], new_value)))
-            weights.extend([(_KEEP, lags[neuron], 0), (_TAKE, lags[neuron], 0)])
-        else:
-            units.append(Unit(Kind.COPY, Activation.LINEAR, rows[neuron], (new_value,)))
+@routine
+def _slot_of(circuit: Stack[int], seen: NDArray[np.int64], code: NDArray[np.int32]) -> int:
+    """`seen` is a hash table of places in `code`. Gives the slot that has this circuit, or the empty one for it."""
+    slot = 0
+    for word in circuit:
+        slot = (slot * 1_000_003 + word) & 0xFFFFFFFF
+    while True:
+        slot = (slot + 1) % len(seen)
+        start, alike = seen[slot], 0
+        if start < 0:
+            return slot
+        if code[start + LENGTH] == len(circuit):
+            while alike < len(circuit) and code[start + alike] == circuit[alike]:
+                alike += 1
+            if alike == len(circuit):
+                return slot
 
-    for neuron, still_read in _readers_first(incoming):
-        target = spare if still_read or neuron in lags else rows[neuron]
-        units.append(Unit(Kind.SUM, Activation.TANH, target, [rows[synapse.source] for synapse in incoming[neuron]]))
-        weights += [synapse[2:] for synapse in incoming[neuron]]
-        if still_read:
-            waiting.append((neuron, spare))
+
+@routine
+def _fuse(d: Decoder, ports: int) -> None:
+    """Make the neurons, which are the ports, the junctions and then each module's hidden ones, and their wires."""
+    d.neurons.clear()
+    d.wires.clear()
+    for module in d.genome.modules:
+        for neuron in module.sources:
+            ports = max(ports, neuron + 1)
+        for neuron in module.targets:
+            ports = max(ports, neuron + 1)
+    for _ in range(ports):
+        d.neurons.push()
+    for module in d.genome.modules:
+        _add_module(d, module, d.genome.models[module.model])
+
+
+@routine
+def _add_module(d: Decoder, module: ModuleRecord, model: ModelRecord) -> None:
+    first_hidden, lags = len(d.neurons), False
+    for gene in model.time_constants:
+        lags |= gene != NO_LAG
+    for gene in model.time_constants:
+        neuron = d.neurons.push()
+        neuron.lags, neuron.time_constant = lags, gene
+    connection = slope = -1
+    for synapse in model.synapses:
+        if synapse.connection != connection:
+            connection, slope = synapse.connection, model.slopes[synapse.target - model.inputs]
+        wire = d.wires.push()
+        wire.source = _fused(module, first_hidden, synapse.source)
+        wire.target = _fused(module, first_hidden, synapse.target)
+        wire.weight.value = (_SAME if synapse.sign > 0 else _OPPOSITE) + model.weights[connection]
+        wire.weight.slope = slope
+
+
+@routine
+def _fused(module: ModuleRecord, first_hidden: int, neuron: int) -> int:
+    """The network's number for one of a module's neurons."""
+    if neuron < len(module.sources):
+        return module.sources[neuron]
+    neuron -= len(module.sources)
+    return module.targets[neuron] if neuron < len(module.targets) else first_hidden + neuron - len(module.targets)
+
+
+@routine
+def _prune(d: Decoder, inputs: int, outputs: int) -> None:
+    """Leave out the neurons that no input reaches, which stay at 0, and those that reach no output."""
+    for port in range(1 + inputs + outputs):
+        neuron = d.neurons[port]
+        neuron.row, neuron.driven, neuron.heard = port, port <= inputs, port > inputs
+    spreading = True
+    while spreading:
+        spreading = False
+        for wire in d.wires:
+            source, target = d.neurons[wire.source], d.neurons[wire.target]
+            spreading |= (source.driven > target.driven) | (target.heard > source.heard)
+            target.driven, source.heard = target.driven | source.driven, source.heard | target.heard
+    _sort_wires(d)
+
+
+@routine
+def _sort_wires(d: Decoder) -> None:
+    """List the live neurons in the order of their first wires, each with its live wires."""
+    d.pending.clear()
+    d.incoming.clear()
+    for wire in d.wires:
+        target = d.neurons[wire.target]
+        if target.driven & target.heard and not target.first_wire:
+            d.pending.append(wire.target)
+            target.first_wire = -1
+        target.wires += d.neurons[wire.source].driven & target.heard
+    for index in d.pending:
+        target = d.neurons[index]
+        for _ in range(target.wires):
+            d.incoming.push()
+        target.first_wire, target.wires = len(d.incoming) - target.wires, 0
+    for wire in d.wires:
+        target = d.neurons[wire.target]
+        if d.neurons[wire.source].driven & target.heard:
+            d.incoming[target.first_wire + target.wires] = wire
+            target.wires += 1
+
+
+@routine
+def _write_circuit(d: Decoder, inputs: int, outputs: int, updates: int) -> None:
+    """Readers come first, so neurons update in place and still see old values. One in a loop waits to the end."""
+    d.code.clear()
+    d.weights.clear()
+    d.waiting.clear()
+    for _ in range(HEADER):
+        d.code.append(0)
+    spare = 1 + inputs + outputs
+    for motor in range(1 + inputs, spare):
+        d.code.append(motor)
+    for index in d.pending:
+        _count_reader(d, index, 1)
+        if index > inputs + outputs:
+            d.neurons[index].row, spare = spare, spare + 1
+    while len(d.pending):
+        index = _take_least_read(d)
+        neuron = d.neurons[index]
+        neuron.new_row = spare if neuron.readers or neuron.lags else neuron.row
+        _write_sum(d, neuron)
+        if neuron.readers:
+            d.waiting.append(index)
             spare += 1
-        elif neuron in lags:
-            commit(neuron, spare)
-    for neuron, row in waiting:
-        commit(neuron, row)
-    live = frozenset(synapse.module for synapses in incoming.values() for synapse in synapses)
-    return Topology(Circuit.of(inputs, units, motors, updates), np.array(weights, np.intp).reshape(-1, 3).T, live)
+        elif neuron.lags:
+            _write_update(d, neuron)
+        _count_reader(d, index, -1)
+    for index in d.waiting:
+        _write_update(d, d.neurons[index])
+    write_header(d.code, inputs, outputs, updates)
 
 
-def _fuse(
-    models: tuple[tuple[Shape, bool], ...], modules: tuple[int, ...], links: tuple[Links, ...], first_junction: int
-) -> tuple[dict[int, list[Synapse]], dict[int, int]]:
-    """Each neuron's synapses, and the time-constant gene of each that has one."""
-    starts = [len(_NO_SLOPE)]
-    for shape, _ in models:
-        starts.append(starts[-1] + len(shape.connections) + shape.outputs + 2 * shape.hidden)
-    free = max([first_junction, *(max(sources + targets) + 1 for sources, targets in links)])
-    incoming = defaultdict(list)
-    lags: dict[int, int] = {}
-    for module, (model, (sources, targets)) in enumerate(zip(modules, links, strict=True)):
-        shape, lagging = models[model]
-        hidden = range(free, free := free + shape.hidden)
-        neurons = (*sources, *targets, *hidden)
-        slopes = starts[model] + len(shape.connections) - shape.inputs
-        for gene, (source, ends) in enumerate(shape.connections, starts[model]):
-            for end, sign in ends:
-                table = _SAME if sign > 0 else _OPPOSITE
-                incoming[neurons[end]].append(Synapse(neurons[source], module, table, gene, slopes + ends[0][0]))
-        if lagging:
-            lags.update(zip(hidden, range(starts[model + 1] - shape.hidden, starts[model + 1]), strict=True))
-    return incoming, lags
+@routine
+def _count_reader(d: Decoder, reader: int, change: int) -> None:
+    """Change the count of readers, once for each other neuron that `reader` reads."""
+    neuron = d.neurons[reader]
+    for wire in range(neuron.first_wire, neuron.first_wire + neuron.wires):
+        index = d.incoming[wire].source
+        source = d.neurons[index]
+        if index != reader and source.last_reader != change * reader:
+            source.last_reader, source.readers = change * reader, source.readers + change
 
 
-def reached(starts: Iterable[int], onward: Mapping[int, Iterable[int]]) -> set[int]:
-    """`starts`, and all that `onward` leads to from them."""
-    found = set(starts)
-    queue = list(found)
-    for neuron in queue:
-        for other in onward.get(neuron, ()):
-            if other not in found:
-                found.add(other)
-                queue.append(other)
-    return found
+@routine
+def _take_least_read(d: Decoder) -> int:
+    best, fewest = 0, _MAX_NEURONS
+    for place in range(len(d.pending)):
+        readers = d.neurons[d.pending[place]].readers
+        if readers < fewest:
+            best, fewest = place, readers
+        if not fewest:
+            break
+    neuron = d.pending[best]
+    del d.pending[best]
+    return neuron
 
 
-def _prune(incoming: dict[int, list[Synapse]], sensors: range, motors: range) -> dict[int, list[Synapse]]:
-    """Drop the neurons that no input reaches, which stay at 0, and those that reach no output."""
-    readers = defaultdict(list)
-    for neuron, synapses in incoming.items():
-        for synapse in synapses:
-            readers[synapse.source].append(neuron)
-    driven = reached(sensors, readers)
-    live = driven & reached(motors, {neuron: [s.source for s in synapses] for neuron, synapses in incoming.items()})
-    return {
-        neuron: [s for s in synapses if s.source in live] for neuron, synapses in incoming.items() if neuron in live
-    }
+@routine
+def _write_sum(d: Decoder, neuron: Neuron) -> None:
+    begin_unit(d.code, _SUM, _TANH, neuron.new_row, neuron.wires)
+    for index in range(neuron.first_wire, neuron.first_wire + neuron.wires):
+        wire = d.incoming[index]
+        d.code.append(d.neurons[wire.source].row)
+        d.weights.append(wire.weight)
 
 
-def _readers_first(incoming: dict[int, list[Synapse]]) -> Iterable[tuple[int, bool]]:
-    """An order in which neurons update in place and still see old values. One in a loop is `still_read` later."""
-    sources = {neuron: {s.source for s in synapses} - {neuron} for neuron, synapses in incoming.items()}
-    readers = dict.fromkeys(incoming, 0)
-    for read in sources.values():
-        for source in read & readers.keys():
-            readers[source] += 1
-    while readers:
-        neuron = min(readers, key=readers.__getitem__)
-        yield neuron, readers.pop(neuron) > 0
-        for source in sources[neuron] & readers.keys():
-            readers[source] -= 1
+@routine
+def _write_update(d: Decoder, neuron: Neuron) -> None:
+    """Bring the new value into the neuron's own row."""
+    begin_unit(d.code, _SUM if neuron.lags else _COPY, _LINEAR, neuron.row, 1 + neuron.lags)
+    if neuron.lags:
+        d.code.append(neuron.row)
+        for part in (_KEEP, _TAKE):
+            weight = d.weights.push()
+            weight.value, weight.slope = part + neuron.time_constant, UNIT_SLOPE
+    d.code.append(neuron.new_row)

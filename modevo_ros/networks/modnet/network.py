@@ -1,22 +1,30 @@
 """ModNet's settings, and its chromosomes as circuits and as plain data."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from modevo_ros.errors import suggest
 from modevo_ros.files.schema import Place, SettingError, setting
-from modevo_ros.kernels.layout import Floats
-from modevo_ros.networks.circuit import Circuit
-from modevo_ros.networks.modnet.chromosome import MAX_HIDDEN, MAX_MODULES, MAX_PORTS, Chromosome, Links, Model
-from modevo_ros.networks.modnet.decoding import Topology, topology_of, weights_of
+from modevo_ros.networks.modnet.chromosome import (
+    MAX_HIDDEN,
+    MAX_JUNCTIONS,
+    MAX_MODULES,
+    MAX_TASK_PORTS,
+    Chromosome,
+    Links,
+    Model,
+)
+from modevo_ros.networks.modnet.decoding import decode
+from modevo_ros.networks.modnet.lineages import Lineages
 from modevo_ros.networks.modnet.notation import dump_model, entries, listed, parse_model
 from modevo_ros.networks.modnet.pattern import Pattern
 from modevo_ros.networks.modnet.pool import Pool
-from modevo_ros.networks.network import Architecture, Network
+from modevo_ros.networks.modnet.population import Population
+from modevo_ros.networks.network import Architecture, Batch, Genomes, Network
 from modevo_ros.networks.ports import Ports, names
 
 DEFAULT_POOL = ["pid", "unspecified"]
-MAX_JUNCTIONS = 2 * MAX_MODULES * MAX_PORTS
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,9 @@ class ModularNetwork(Network):
 
     def __init__(self, architecture: Modnet, inputs: Ports, outputs: Ports) -> None:
         super().__init__(architecture, inputs, outputs)
+        if len(inputs) + len(outputs) > MAX_TASK_PORTS:
+            raise SettingError("", f"has over {MAX_TASK_PORTS:,} inputs and outputs. Give the task fewer.")
+        self.lineages = Lineages()
         self.neurons: list[str] = []
         """The names of the bias, inputs and outputs. One that is taken gets a prime."""
         for name in ("bias", *names(inputs), *names(outputs)):
@@ -71,12 +82,21 @@ class ModularNetwork(Network):
         self.motors = range(self.sensors.stop, len(self.neurons))
         self.routes = architecture.pattern.routes(architecture.pool, self.neurons, self.motors.start)
 
-    def topology(self, genome: Chromosome) -> Topology:
-        return topology_of(genome, len(self.inputs), len(self.outputs), self.architecture.updates)
+    def pack(self, genomes: Genomes) -> Population:
+        return genomes if isinstance(genomes, Population) else Population.of(genomes, self.lineages)
 
-    def decode(self, genome: Chromosome) -> tuple[Circuit, Floats]:
-        topology = self.topology(genome)
-        return topology.circuit, weights_of(genome, topology)
+    def batch(self, genomes: Genomes) -> Batch:
+        packed = self.pack(genomes)
+        ports = len(self.inputs), len(self.outputs)
+        return packed.batch or decode(packed.words, packed.starts, *ports, self.architecture.updates)
+
+    def join(self, populations: Sequence[Population]) -> Population:
+        return Population.joined(populations)
+
+    def live_modules(self, genome: Chromosome) -> list[int]:
+        """Those on a path from an input to an output: without one of them, the circuit has fewer weights."""
+        whole, modules = len(self.decode(genome)[1]), range(len(genome.modules))
+        return [module for module in modules if len(self.decode(genome.without_module(module))[1]) < whole]
 
     def label(self, neuron: int) -> str | int:
         """A port's name, or a junction's number."""

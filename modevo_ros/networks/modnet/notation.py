@@ -22,7 +22,6 @@ from modevo_ros.networks.modnet.chromosome import (
     Model,
     Shape,
 )
-from modevo_ros.networks.modnet.decoding import reached
 
 _NAME = re.compile(r"[^\W\d]\w{0,63}")
 _SIGNS = {"any": range(256), "positive": range(128, 256), "negative": range(128)}
@@ -136,9 +135,10 @@ def _check_paths(shape: Shape, neurons: list[str], is_open: bool, place: Place) 
     if is_open and not shape.hidden:
         return
     ends = [(source, target) for source, targets in shape.connections for target, _ in targets]
-    everyone = range(shape.neurons)
-    driven = reached(range(shape.inputs), {n: [b for a, b in ends if a == n] for n in everyone})
-    heard = reached(range(shape.inputs, shape.first_hidden), {n: [a for a, b in ends if b == n] for n in everyone})
+    driven, heard = set(range(shape.inputs)), set(range(shape.inputs, shape.first_hidden))
+    for _ in neurons:
+        driven |= {target for source, target in ends if source in driven}
+        heard |= {source for source, target in ends if target in heard}
     for neuron, name in enumerate(neurons):
         if neuron not in driven or neuron not in heard:
             gap = "no input leads to it" if neuron not in driven else "it leads to no output"

@@ -9,10 +9,9 @@ from modevo_ros.errors import suggest
 from modevo_ros.files.reading import check_format, parse_json, read_bytes, read_yaml
 from modevo_ros.files.schema import Notation, Place, plain
 from modevo_ros.networks.controller import VERSION
+from modevo_ros.networks.modnet.chromosome import MAX_POOL
 from modevo_ros.networks.modnet.notation import Blueprint, Entry, entries, listed, parse_blueprint
 from modevo_ros.resources import shipped
-
-MAX_POOL = 256
 
 
 def find_file(name: Any, place: Place, folder: str) -> Path:

@@ -1,17 +1,19 @@
 """ModNet's genetic algorithm (Doncieux and Meyer, section 1.2). The paper gives no selection; ours is by rank."""
 
+import functools
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from modevo_ros.files.schema import setting
 from modevo_ros.networks.modnet.chromosome import Chromosome
 from modevo_ros.networks.modnet.network import ModularNetwork
+from modevo_ros.networks.modnet.population import Population
 from modevo_ros.search.algorithm import Algorithm, Draw, Fitness, ranking
-from modevo_ros.search.modnet_lists import Breeder
-
-Population = list[Chromosome]
+from modevo_ros.search.modnet.generation import Rates, breed, lineages_in_use
 
 
 class State(NamedTuple):
@@ -36,67 +38,44 @@ class ModnetSearch(Algorithm):
     group: float = setting(0.01, "Chance that two modules become a supra-module.", low=0, high=1)
     patience: int = setting(0, "Restart after this many generations with no new best; 0: never.", low=0)
 
+    @functools.cached_property
+    def _rates(self) -> Rates:
+        return Rates(*(kind(getattr(self, name)) for name, kind in Rates.__annotations__.items()))
+
     def start(self, network: ModularNetwork, population: int, draw: Draw, ancestor: Chromosome | None = None) -> State:
-        breeder = Breeder(network, draw)
-        if ancestor is None:
-            return State([breeder.founder() for _ in range(population)], [])
-        return State([ancestor, *(self._mutate(breeder, ancestor) for _ in range(population - 1))], [])
+        parents = network.pack([] if ancestor is None else [ancestor])
+        genomes = breed(network, parents, len(parents), population, self._rates._replace(tournament=0), draw)
+        return State(genomes, network.pack([]))
 
     def ask(self, network: ModularNetwork, state: State) -> Population:
-        return state.genomes + state.retired
+        return Population.joined([state.genomes, state.retired]) if state.retired else state.genomes
 
     def tell(self, network: ModularNetwork, state: State, fitness: Fitness, draw: Draw) -> State:
-        order = ranking(fitness[: len(state.genomes)]).tolist()
+        size = len(state.genomes)
+        order = ranking(fitness[:size])
         best = float(fitness[order[0]])
         stale = 0 if best > state.record else state.stale + 1
         if 0 < self.patience <= stale:
             winner = self.ask(network, state)[ranking(fitness)[0]]
-            return self.start(network, len(fitness) - 1, draw)._replace(retired=[winner])
-        children = self._breed(Breeder(network, draw), [state.genomes[index] for index in order])
+            return self.start(network, len(fitness) - 1, draw)._replace(retired=network.pack([winner]))
+        children = breed(network, state.genomes[order], min(self.elite, size - 1), size, self._rates, draw)
         return State(_by_circuit(network, children), state.retired, max(best, state.record), stale)
-
-    def _breed(self, breeder: Breeder, ranked: Population) -> Population:
-        chance, kept = breeder.random.random, min(self.elite, len(ranked) - 1)
-
-        def rank() -> int:
-            return int(len(ranked) * min([chance() for _ in range(self.tournament)]))
-
-        children = []
-        for parent in sorted(rank() for _ in range(len(ranked) - kept)):
-            child = ranked[parent]
-            if chance() < self.crossover:
-                child = breeder.cross(child, ranked[rank()])
-            children.append(self._mutate(breeder, child))
-        return ranked[:kept] + children
-
-    def _mutate(self, breeder: Breeder, genome: Chromosome) -> Chromosome:
-        chance, workshop, models = breeder.random.random, breeder.workshop, list(genome.models)
-        for index in dict.fromkeys(genome.modules):
-            model = workshop.mutate(models[index], self.mutation, self.creep)
-            models[index] = (
-                workshop.reshape(model) if chance() < (self.reshape if model.open else self.override) else model
-            )
-        genome = Chromosome(tuple(models), genome.modules, genome.links)
-        if chance() < self.restructure:
-            genome = breeder.random.choice(breeder.list_mutations)(genome)
-        return breeder.group(genome) if chance() < self.group else genome
 
     def dump(self, network: ModularNetwork, state: State) -> list[Any]:
         return [*([network.dump(genome) for genome in part] for part in state[:2]), state.record, state.stale]
 
     def parse(self, network: ModularNetwork, data: list[Any], source: str) -> State:
-        genomes, retired = ([network.parse(genome, source) for genome in part] for part in data[:2])
+        genomes, retired = (network.pack([network.parse(genome, source) for genome in part]) for part in data[:2])
         return State(genomes, retired, *data[2:])
 
     def census(self, network: ModularNetwork, state: State) -> dict[str, int]:
         """How many genomes have a module of each lineage."""
-        genomes = self.ask(network, state)
-        return Counter(genome.models[model].name for genome in genomes for model in dict.fromkeys(genome.modules))
+        rows = lineages_in_use(self.ask(network, state))
+        counts = Counter(rows.view(f"V{rows.strides[0]}").ravel().tolist())
+        return {network.lineages.name(memoryview(row).cast("i")): count for row, count in counts.items()}
 
 
 def _by_circuit(network: ModularNetwork, genomes: Population) -> Population:
     """Genomes of one circuit next to each other, where the rollout runs them side by side."""
-    groups: dict[bytes, Population] = {}
-    for genome in genomes:
-        groups.setdefault(network.topology(genome).circuit.code.tobytes(), []).append(genome)
-    return [genome for alike in groups.values() for genome in alike]
+    batch = network.batch(genomes)
+    return replace(genomes, batch=batch)[np.argsort(batch.code_start, kind="stable")]

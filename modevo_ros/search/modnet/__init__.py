@@ -1,0 +1,1 @@
+"""ModNet's genetic algorithm. Its operators are kernels, which change a `GenomeRecord` in place."""
