@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from modevo_ros import bullet
+from modevo_ros import Controller, bullet
 from modevo_ros.bullet.tables import sample_table
 from modevo_ros.errors import ModevoError
 from modevo_ros.networks.controller import load_controller
@@ -116,8 +116,8 @@ def test_a_champion_finds_lifts_and_drops_a_cylinder():
 
 
 def test_a_then_b_then_a_is_identical_even_if_watched():
-    first, second = load_controller("khepera"), load_controller("khepera")
-    second.weights = -second.weights
+    first = load_controller("khepera")
+    second = Controller(first.network, -first.genome, period=first.period, task=first.task)
     task = replace(task_for_test(first), steps=300, plant=True)
     with bullet.open_world(task) as world:
 

@@ -2,6 +2,9 @@
 
 import csv
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 from modnet_reference import network_of
@@ -172,3 +175,11 @@ def test_the_shipped_champions_do_their_tasks():
 def test_the_shipped_cartpole_champion_is_what_its_recipe_gives(tmp_path):
     evolve("cartpole", out=tmp_path)
     assert load_controller(tmp_path).genome == load_controller("cartpole").genome
+
+
+def test_reading_a_controllers_ports_compiles_nothing(tmp_path):
+    """A driver does that on the thread that watches its deadlines."""
+    script = "import modevo_ros; print(len(modevo_ros.load_controller('blimp').outputs))"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment) == b"7\n"
+    assert not list(tmp_path.rglob("*.nbc"))

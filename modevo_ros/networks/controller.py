@@ -15,8 +15,8 @@ from modevo_ros.files.reading import check_format, parse_json, read_bytes
 from modevo_ros.files.schema import SettingError, parse, plain
 from modevo_ros.files.writing import json_text, stored, write_file
 from modevo_ros.kernels.lanes import LANES
-from modevo_ros.kernels.layout import allocate
-from modevo_ros.networks.circuit import ROWS, Kind, Unit, scaling_of, think
+from modevo_ros.kernels.layout import Floats, allocate
+from modevo_ros.networks.circuit import ROWS, Circuit, Kind, Unit, scaling_of, think
 from modevo_ros.networks.network import Architecture, Genome, Network
 from modevo_ros.networks.ports import Ports, names
 from modevo_ros.resources import shipped
@@ -44,9 +44,24 @@ class Controller:
         self.network, self.genome, self.period = network, genome, period
         self.task, self.origin, self.source = task, origin or {}, source
         self.inputs, self.outputs = network.inputs, network.outputs
-        self.circuit, self.weights = network.decode(genome)
-        self._neurons = allocate(self.circuit.code[ROWS] * LANES).reshape(-1, LANES)
         self._signals = allocate((len(self.inputs) + len(self.outputs)) * LANES).reshape(-1, LANES)
+
+    @functools.cached_property
+    def _decoded(self) -> tuple[Circuit, Floats]:
+        """Not before it is needed: decoding may compile, and a driver that only checks the ports must not stall."""
+        return self.network.decode(self.genome)
+
+    @property
+    def circuit(self) -> Circuit:
+        return self._decoded[0]
+
+    @property
+    def weights(self) -> Floats:
+        return self._decoded[1]
+
+    @functools.cached_property
+    def _neurons(self) -> Floats:
+        return allocate(self.circuit.code[ROWS] * LANES).reshape(-1, LANES)
 
     @functools.cached_property
     def _think(self) -> Callable[[], None]:

@@ -244,8 +244,8 @@ class DriverNode(WorldNode):
             self.finish(self._trial.tally(changes["report"]))
 
     def _on_controller(self, message: String) -> None:
-        self._controller, self._proofs = contract.read_controller(message), 0
         self.guard.halt()
+        self._controller, self._proofs = contract.read_controller(message), 0
 
     def _arm(self) -> str:
         if self.episode and self._trial.over:
