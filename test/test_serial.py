@@ -19,7 +19,9 @@ from modevo_ros.robots.khepera.calibration import Survey, measure
 from modevo_ros.robots.khepera.hardware import KheperaHardware
 from modevo_ros.robots.khepera.protocol import COUNTERS, PROXIMITY, ReplyError, parse_reply
 from modevo_ros.robots.khepera.robot import Connection, KheperaRobot
+from modevo_ros.robots.trial import Trial
 from modevo_ros.runs.examine import task_for_test
+from modevo_ros.tasks.arena.floor import Arena
 from modevo_ros.tasks.arena.samples import read_samples
 from modevo_ros.tasks.khepera.task import Khepera
 
@@ -204,3 +206,15 @@ def test_emulate_and_calibrate_work_together_as_commands(start_modevo, tmp_path)
     error = emulator.communicate("faults.garbadge=1\nfaults.unplugged=true\n")[1]
     assert emulator.returncode == 0
     assert "Did you mean 'garbage'" in error
+
+
+def test_a_goal_above_the_number_of_cylinders_ends_with_the_last_one():
+    task = Khepera(goal=9, arena=Arena(cylinders=2))
+    hardware, trial = KheperaHardware(direct()[0]), Trial(task, ["picked"])
+    hardware.configure(task)
+    hardware.holding = True
+    for over in (False, True):
+        hardware.robot.finish(hardware.apply([0, 0, 0, 1], trial))
+        assert trial.over == over
+    with pytest.raises(ModevoError, match="from 0 to 2"):
+        trial.tally("released=3")

@@ -77,5 +77,5 @@ class Trial:
     def _most(self, measure: str) -> int:
         """A slip of the finger must not make a champion."""
         if isinstance(self.task, Khepera) and measure == "released":
-            return self.task.goal
+            return self.task.to_release
         return COLUMNS * ROWS if isinstance(self.task, Avoid) and measure == "cells" else self.task.steps

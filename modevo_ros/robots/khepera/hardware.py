@@ -30,7 +30,7 @@ class KheperaHardware(Hardware):
                 raise ModevoError(
                     f"The task khepera needs a gripper, and this is a {self.robot}. Fit it, or run avoid."
                 )
-            self._count, self._goal = FRONT_SENSORS, task.goal
+            self._count, self._goal = FRONT_SENSORS, task.to_release
         elif isinstance(task, Roaming) and task.is_khepera:
             self._count, self._goal = len(task.inputs), 0
         else:
