@@ -94,5 +94,5 @@ def evaluate(
     """
     if not isinstance(controller, Controller):
         controller = load_controller(controller)
-    protocol = task_for_test(controller, nested(overrides) | choose_task(task))
+    protocol = task_for_test(controller, nested(overrides) | choose_task(task), backend)
     return examine(controller, protocol, backend, episodes, seed, workers)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import reference
 
-from modevo_ros import ModevoError, evaluate, load_controller
+from modevo_ros import ModevoError, evaluate, evolve, load_controller
 from modevo_ros.runs.config import load_config
 from modevo_ros.tasks.arena.floor import ABSENT, HELD, ON_FLOOR, OUT
 from modevo_ros.tasks.arena.samples import Samples, read_samples, write_samples
@@ -208,3 +208,14 @@ def test_a_damaged_table_is_named_with_its_line(damage, message, tables):
     path.write_text(damage(path.read_text()))
     with pytest.raises(ModevoError, match=f"sensors.wall_table .*wall.sample.*{message}"):
         task(**tables)
+
+
+def test_a_champion_of_tables_runs_in_other_worlds_without_them(tables, tmp_path):
+    small = {"generations": 1, "population": 4, "test_episodes": 1, "selection.episodes": 1}
+    champion = evolve("khepera_nolfi", tables | small, out=tmp_path / "run").champion
+    with_them = evaluate(champion, {"steps": 20}, backend="pybullet", episodes=1)
+    for path in tables.values():
+        path.unlink()
+    assert evaluate(tmp_path / "run", {"steps": 20}, backend="pybullet", episodes=1) == with_them
+    with pytest.raises(ModevoError, match=r"sensors.wall_table .*cannot be read"):
+        evaluate(champion)

@@ -24,7 +24,7 @@ def run(arguments: Namespace) -> None:
     from modevo_ros.tasks.catalog import choose_task
 
     controller = load_controller(arguments.controller)
-    task = task_for_test(controller, nested(arguments.overrides) | choose_task(arguments.task))
+    task = task_for_test(controller, nested(arguments.overrides) | choose_task(arguments.task), arguments.backend)
     options = {name: getattr(arguments, name) for name in ("backend", "seed", "episode")}
     tally = replay(controller, task, arguments.out, **options)
     outcome = ", ".join(kind for kind, happened in task.failures(tally).items() if happened) or "success"

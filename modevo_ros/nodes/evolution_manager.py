@@ -83,10 +83,13 @@ class EvolutionManager(Manager):
 
         save_fitness_plot(run.folder)
         seeds = self._test_seeds
-        if seeds is not None and (result := self.examine(champion, task_for_test(champion), seeds, speed=0.0)):
+        if seeds is not None and (result := self.examine(champion, self._protocol(champion), seeds, speed=0.0)):
             world = self.episodes.description().world
             run.record_test("graph" if world == "native" else world, result)
         print(describe_run(run.summary, run.folder), flush=True)
+
+    def _protocol(self, controller: Controller) -> Task:
+        return task_for_test(controller, world=self.episodes.description().world)
 
     def _evaluate(self, task: Task, network: Network, genomes: Genomes, seeds: Seeds) -> Tally:
         """The `Evaluator` that sends every episode through the controller node and the world."""
@@ -135,7 +138,7 @@ class EvolutionManager(Manager):
                     self.caption(generation=shown.generation, fitness=f"{shown.best:.4g}")
                     seed = episode_seeds(Purpose.TRAINING, self._config.seed, 1, generation=shown.generation).item()
                     until = time.monotonic() + SHOW_SECONDS
-                    self.episodes.play(task_for_test(leader), seed, self.speed)
+                    self.episodes.play(self._protocol(leader), seed, self.speed)
             except Interrupted:
                 self.episodes.halt()
             except ModevoError as error:

@@ -12,10 +12,9 @@ class Examiner(Manager):
         self._seeds = unseen_seeds(self.setting("seed", 0, "Chooses the episodes."), self.episode_count)
 
     def work(self) -> None:
-        controller = self.episodes.loaded_controller()
-        task = task_for_test(controller, self.overrides)
+        controller, world = self.episodes.loaded_controller(), self.episodes.description()
+        task = task_for_test(controller, self.overrides, world.world)
         check_family(self.launch, task.name, controller.source)
-        world = self.episodes.description()
         pace = f" at {self.speed:g}× real time (speed:=0 for no limit)" if self.speed and world.lock_step else ""
         self.get_logger().info(f"Running {controller.source} in {world.node}{pace}.")
         result = self.examine(controller, task, self._seeds, self.speed)

@@ -9,7 +9,7 @@ from modevo_ros.files.overrides import Overrides, merge, nested
 from modevo_ros.networks.controller import Controller
 from modevo_ros.runs.config import MAX_EPISODES
 from modevo_ros.runs.results import Result, stack, summarise
-from modevo_ros.tasks.catalog import check_fit, parse_task
+from modevo_ros.tasks.catalog import check_fit, parse_task, task_class
 from modevo_ros.tasks.rollout import NativeEvaluator, count_workers
 from modevo_ros.tasks.seeds import MAX_SEED, Purpose, Seeds, episode_seeds
 from modevo_ros.tasks.task import Tally, Task
@@ -20,12 +20,12 @@ BACKENDS = tuple(DEFAULT_EPISODES)
 EPISODES_A_PROCESS = 3  # fewer do not pay for starting one
 
 
-def task_for_test(controller: Controller, overrides: Overrides = ()) -> Task:
-    """The test protocol of the task that `controller` was evolved for, with `overrides` over it."""
-    layer = nested(overrides)
-    evolved_for = (
-        controller.task if layer.get("task", controller.task.get("task")) == controller.task.get("task") else {}
-    )
+def task_for_test(controller: Controller, overrides: Overrides = (), world: str = "native") -> Task:
+    """The test protocol, for that `world`, of the task that `controller` was evolved for, with `overrides` over it."""
+    layer, name = nested(overrides), controller.task.get("task")
+    evolved_for = controller.task if layer.get("task", name) == name else {}
+    if evolved_for and world != "native":
+        evolved_for = merge(evolved_for, dict.fromkeys(task_class(evolved_for, controller.source).native_files))
     protocol = parse_task(merge(evolved_for, layer), controller.source).for_test()
     task = parse_task(merge(protocol.to_plain(), layer), controller.source)
     check_fit(controller, task)

@@ -58,6 +58,8 @@ class Task:
     """The default weight of each score term."""
     deterministic: ClassVar[bool] = False
     """Every episode is the same, so a test runs only one."""
+    native_files: ClassVar[tuple[str, ...]] = ()
+    """Keys of files that only the native world reads, so that a controller runs in other worlds without them."""
     reset: ClassVar[Stage]
     sense: ClassVar[Stage]
     act: ClassVar[Stage]

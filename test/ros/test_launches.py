@@ -137,6 +137,14 @@ def test_a_shipped_champion_runs_at_once(domain, launcher, robot):
     assert "/lab/one/" in output
 
 
+def test_a_champion_runs_on_a_machine_that_lacks_its_tables(domain):
+    champion = modevo_ros.load_controller("khepera")
+    champion.task["sensors"]["wall_table"] = str(domain.folder / "elsewhere" / "wall.sample")
+    champion.save(domain.folder / "copied.json")
+    launch = domain.launch("run_khepera", "controller:=copied.json", "speed:=0", "episodes:=1", "overrides:=steps=20")
+    assert "of 1 episodes succeeded" in launch.succeed()
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -68,9 +68,8 @@ def _advance(job: Job, folder: Path, seconds: float = math.inf) -> bool:
                 return False
         champion, episodes = run.finish(), job.pybullet_episodes
         if episodes and run.summary["test"].get("pybullet", {}).get("episodes", 0) < episodes:
-            run.record_test(
-                "pybullet", examine(champion, task_for_test(champion), "pybullet", episodes, config.seed, 1)
-            )
+            task = task_for_test(champion, world="pybullet")
+            run.record_test("pybullet", examine(champion, task, "pybullet", episodes, config.seed, 1))
     return True
 
 

@@ -32,6 +32,8 @@ from modevo_ros.tasks.khepera.body import CYLINDER_RADIUS
 SPAN = math.log(1.2 / 0.2)  # of the exponent, from a reading of 0 to one of 1
 LUMP_GAP = 0.012  # the shortest wavelength of a ripple along the gap, m; ours
 LUMP_BEARING = radians(25)  # and along the bearing
+TABLES = ("wall_table", "cylinder_table")
+TABLE_KEYS = tuple(f"sensors.{key}" for key in TABLES)
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Sensors:
     cylinder_table: Path | None = setting(None, "The same for a cylinder.")
 
     def tables(self) -> dict[str, Path]:
-        return {key: path for key in ("wall_table", "cylinder_table") if (path := getattr(self, key))}
+        return {key: path for key in TABLES if (path := getattr(self, key))}
 
     def fingerprint(self) -> dict[str, str]:
         return {f"sensors.{key}": hashlib.sha256(path.read_bytes()).hexdigest() for key, path in self.tables().items()}

@@ -40,6 +40,7 @@ class Khepera(Task):
     measures: ClassVar[tuple[str, ...]] = ("picked", "released", *FAULTS)
     # Ours: 15 epochs' pick-ups are worth less than one release.
     weights: ClassVar[dict[str, float]] = {"released": 1.0, "picked": 1 / 16, "fault": 0.0, "time": 0.0}
+    native_files: ClassVar[tuple[str, ...]] = infrared.TABLE_KEYS
 
     steps: int = setting(200, "Most control steps in an episode.", low=1, high=1_000_000)
     goal: int = setting(

@@ -63,6 +63,7 @@ class Roaming(Task):
     """An episode ends at the first touch, or after `steps`."""
 
     test_steps: ClassVar[int]
+    native_files: ClassVar[tuple[str, ...]] = infrared.TABLE_KEYS
 
     steps: int = setting(500, "Most control steps in an episode.", low=1, high=1_000_000)
     profile: Profile = field(default_factory=lambda: load_profile("khepera"), metadata={"doc": "The robot."})
