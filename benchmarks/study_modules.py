@@ -11,9 +11,9 @@ import numpy as np
 
 from modevo_ros import Controller, load_controller
 from modevo_ros.analysis.inspection import khepera
+from modevo_ros.analysis.inspection.modnet.probes import likeness, step_response
 from modevo_ros.analysis.inspection.modules import usage
 from modevo_ros.analysis.inspection.subject import Subject
-from modevo_ros.analysis.modnet_probes import likeness, step_response
 from modevo_ros.analysis.statistics import mean_interval
 from modevo_ros.networks.modnet.network import ModularNetwork
 from modevo_ros.runs.examine import task_for_test

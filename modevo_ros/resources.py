@@ -1,5 +1,7 @@
 """Where the shipped config/, urdf/ and launch/ folders are, however the package was installed."""
 
+import os
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
@@ -14,6 +16,18 @@ def resource(*parts: str) -> Path:
 def shipped(folder: str = ".", ending: str = "yaml") -> dict[str, Path]:
     """The package's files in a folder of `config/`, by name."""
     return {path.stem: path for path in sorted(resource("config", folder).glob(f"*.{ending}"))}
+
+
+def find(name: str | os.PathLike[str], ours: Mapping[str, Path], start: Path = Path()) -> Path | None:
+    """The user's file at the path `name` from `start`, or else the one of `ours` with that name."""
+    path = start / Path(name).expanduser()
+    return path if path.is_file() else ours.get(str(name))
+
+
+def find_in_run(name: str | os.PathLike[str], file: str, start: Path = Path()) -> Path | None:
+    """That file of the run folder at the path `name` from `start`, if it has one."""
+    path = start / Path(name).expanduser() / file
+    return path if path.is_file() else None
 
 
 @cache

@@ -8,7 +8,7 @@ import pytest
 from modnet_reference import founders, network_of
 
 from modevo_ros import evolve
-from modevo_ros.analysis.modnet_probes import likeness, step_response
+from modevo_ros.analysis.inspection.modnet.probes import likeness, step_response
 from modevo_ros.cli.main import main
 
 D = [("in", "h"), ("h", "out"), ("in", "out")]

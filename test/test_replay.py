@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageSequence
 
-from modevo_ros.analysis import replay_record
-from modevo_ros.analysis.replay_camera import Camera
+from modevo_ros.analysis.replay import record as replay_record
+from modevo_ros.analysis.replay.camera import Camera
 from modevo_ros.cli.main import main
 from modevo_ros.errors import ModevoError
 from modevo_ros.networks.controller import load_controller

@@ -10,12 +10,13 @@ import math
 import numpy as np
 import pybullet
 
-from modevo_ros.bullet.client import BASE, GRAVITY, Client, Model
+from modevo_ros.bullet.client import BASE, Client, Model
 from modevo_ros.bullet.world import BulletWorld
 from modevo_ros.resources import resource
 from modevo_ros.tasks.blimp import hull
 from modevo_ros.tasks.blimp.scene import attitude_of, xyz
 from modevo_ros.tasks.blimp.task import Blimp
+from modevo_ros.tasks.physics import GRAVITY
 from modevo_ros.tasks.scene import Body
 from modevo_ros.tasks.world import Values
 

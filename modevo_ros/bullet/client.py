@@ -11,9 +11,9 @@ from typing import Any
 
 import pybullet
 
+from modevo_ros.tasks.physics import GRAVITY
 from modevo_ros.tasks.scene import ORIGIN, UPRIGHT, Body, Quaternion, Vector
 
-GRAVITY = 9.81
 BASE = -1  # PyBullet's link index for a body's base
 
 

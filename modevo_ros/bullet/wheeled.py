@@ -8,9 +8,7 @@ import pybullet
 
 from modevo_ros.bullet.arena import CHASSIS, CYLINDER, FLOOR, WALL, WHEEL
 from modevo_ros.bullet.client import BASE, Client, Model
-from modevo_ros.tasks.scene import turned
-
-WHEELS = ("left_wheel_joint", "right_wheel_joint")
+from modevo_ros.tasks.scene import WHEEL_JOINTS, turned
 
 # Ours.
 TYRE_FRICTION = 1.0
@@ -19,13 +17,13 @@ TOUCH = 5e-5  # things nearer than this many metres are in contact
 
 
 class WheeledRobot(Model):
-    """A robot whose URDF has its root on the floor under its centre, and the joints in `WHEELS`."""
+    """A robot whose URDF has its root on the floor under its centre, and the joints in `WHEEL_JOINTS`."""
 
     def __init__(self, client: Client, urdf: Path, x: float, y: float, heading: float, *, wheel_radius: float) -> None:
         super().__init__(client, urdf, (x, y, 0.0), turned(heading))
         self.wheel_radius = wheel_radius
-        self._wheels = [self.joints[name].index for name in WHEELS]
-        self._efforts = [self.joints[name].effort for name in WHEELS]
+        self._wheels = [self.joints[name].index for name in WHEEL_JOINTS]
+        self._efforts = [self.joints[name].effort for name in WHEEL_JOINTS]
         client.changeDynamics(self.id, BASE, lateralFriction=CHASSIS_FRICTION)
         client.setCollisionFilterGroupMask(self.id, BASE, CHASSIS, FLOOR | WALL | CYLINDER)
         for wheel in self._wheels:
@@ -43,11 +41,11 @@ class WheeledRobot(Model):
             targetVelocities=(left / self.wheel_radius, right / self.wheel_radius),
             forces=self._efforts,
         )
-        self.client.command((self.id, WHEELS), send)
+        self.client.command((self.id, WHEEL_JOINTS), send)
 
     def travel(self) -> tuple[float, float]:
         """How far the left and right rims have turned, in metres, as encoders would count it."""
-        left, right = (self.position(name) * self.wheel_radius for name in WHEELS)
+        left, right = (self.position(name) * self.wheel_radius for name in WHEEL_JOINTS)
         return left, right
 
     def place(self) -> tuple[float, float, float]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from modevo_ros.cli._arguments import add_overrides, add_task, add_workers
+from modevo_ros.cli._progress import Progress
 
 if TYPE_CHECKING:
     from modevo_ros.runs.run import Run
@@ -25,44 +26,29 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_workers(parser)
 
 
-class _Progress:
-    """A bar on a terminal, and a line every few seconds in a log."""
-
-    def __init__(self) -> None:
-        self.run: Run | None = None
-
-    def __call__(self, run: "Run") -> None:
-        if self.run is None:
-            from tqdm import tqdm
-
-            interval = 0.1 if sys.stderr.isatty() else 5
-            self.bar = tqdm(total=run.config.generations, initial=run.generation - 1, unit="gen", mininterval=interval)
-        self.run = run
-        if run.latest:
-            self.bar.set_postfix_str(f"best {run.latest.best:.6g}", refresh=False)
-        self.bar.update()
-
-    def close(self) -> None:
-        if self.run:
-            self.bar.close()
-
-
 def run(arguments: Namespace) -> None:
     from modevo_ros.api import evolve
     from modevo_ros.runs.results import describe_run
 
-    progress, config, overrides = _Progress(), arguments.config, arguments.overrides
+    progress, config, overrides = Progress("gen"), arguments.config, arguments.overrides
+    folder: Path | None = None
+
+    def show(run: "Run") -> None:
+        nonlocal folder
+        folder = run.folder
+        progress.show(run.generation, run.config.generations, f"best {run.latest.best:.6g}" if run.latest else "")
+
     if arguments.task and config and "=" in config and not Path(config).exists():
         config, overrides = None, [config, *overrides]
     try:
         outcome = evolve(
-            config, overrides, out=arguments.out, workers=arguments.workers, task=arguments.task, progress=progress
+            config, overrides, out=arguments.out, workers=arguments.workers, task=arguments.task, progress=show
         )
     except KeyboardInterrupt:
-        if progress.run:
+        if folder:
             progress.close()
             words = [*[config] * bool(config), *overrides, *["--task", arguments.task] * bool(arguments.task)]
-            command = ["modevo", "evolve", *words, "--out", str(progress.run.folder)]
+            command = ["modevo", "evolve", *words, "--out", str(folder)]
             print(f"To resume: {shlex.join(command)}", file=sys.stderr)
         raise
     finally:

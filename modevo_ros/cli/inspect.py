@@ -22,9 +22,9 @@ def run(arguments: Namespace) -> None:
     from modevo_ros.analysis.inspection.subject import Subject
     from modevo_ros.analysis.inspection.write import PAGE, write_inspection
     from modevo_ros.files.overrides import nested
-    from modevo_ros.networks.controller import load_controller
+    from modevo_ros.networks.controller import CHAMPION, load_controller
     from modevo_ros.runs.examine import task_for_test
-    from modevo_ros.runs.folder import CHAMPION, CONFIG
+    from modevo_ros.runs.folder import CONFIG
     from modevo_ros.tasks.catalog import choose_task
 
     if not 1 <= arguments.episodes <= MAX_EPISODES:

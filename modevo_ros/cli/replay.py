@@ -17,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from modevo_ros.analysis.replay import replay
+    from modevo_ros.analysis.replay.write import replay
     from modevo_ros.files.overrides import nested
     from modevo_ros.networks.controller import load_controller
     from modevo_ros.runs.examine import task_for_test

@@ -6,9 +6,9 @@ The same command again resumes the study, and with more seeds or generations goe
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import Any
 
 from modevo_ros.cli._arguments import add_overrides, add_task, add_workers
+from modevo_ros.cli._progress import Progress
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,28 +21,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     where.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler to use in place of local cores")
 
 
-class _Progress:
-    """A bar on a terminal, and a line every few seconds in a log."""
-
-    def __init__(self) -> None:
-        self.bar: Any = None
-
-    def __call__(self, ended: int, failed: int, total: int) -> None:
-        if self.bar is None:
-            from tqdm import tqdm
-
-            interval = 0.1 if sys.stderr.isatty() else 5
-            # Conditions differ in cost, so the time left comes from the mean of all runs.
-            self.bar = tqdm(total=total, initial=ended, unit="run", smoothing=0, mininterval=interval, miniters=1)
-        if failed:
-            self.bar.set_postfix_str(f"{failed} failed", refresh=False)
-        self.bar.update(ended - self.bar.n)
-
-    def close(self) -> None:
-        if self.bar is not None:
-            self.bar.close()
-
-
 def run(arguments: Namespace) -> int:
     from modevo_ros.files.overrides import nested
     from modevo_ros.runs.folder import new_folder
@@ -52,9 +30,14 @@ def run(arguments: Namespace) -> int:
 
     study = load_study(arguments.study, nested(arguments.overrides) | choose_task(arguments.task))
     folder = new_folder(arguments.study) if arguments.out is None else Path(arguments.out).expanduser()
-    progress = _Progress()
+    # Conditions differ in cost, so the time left comes from the mean of all runs.
+    progress = Progress("run", smoothing=0, miniters=1)
+
+    def show(ended: int, failed: int, total: int) -> None:
+        progress.show(ended, total, f"{failed} failed" if failed else "")
+
     try:
-        failed = conduct(study, folder, workers=arguments.workers, scheduler=arguments.scheduler, progress=progress)
+        failed = conduct(study, folder, workers=arguments.workers, scheduler=arguments.scheduler, progress=show)
     except KeyboardInterrupt:
         progress.close()
         print(f"To resume, give the same command with --out {folder}", file=sys.stderr)

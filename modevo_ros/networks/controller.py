@@ -19,9 +19,10 @@ from modevo_ros.kernels.layout import Floats, allocate
 from modevo_ros.networks.circuit import ROWS, Circuit, Kind, Unit, scaling_of, think
 from modevo_ros.networks.network import Architecture, Genome, Network
 from modevo_ros.networks.ports import Ports, names
-from modevo_ros.resources import shipped
+from modevo_ros.resources import find, find_in_run, shipped
 
 VERSION = 1
+CHAMPION = "champion.json"  # a run folder's controller file
 
 
 class Controller:
@@ -142,16 +143,20 @@ class _File:
                 raise SettingError(key, "is empty. Restore the file from a copy.")
 
 
+def shipped_champions() -> dict[str, Path]:
+    return shipped("champions", "json")
+
+
+def find_controller(name: str | os.PathLike[str], start: Path = Path()) -> Path | None:
+    """A user's own run goes before a shipped champion of its name."""
+    return find_in_run(name, CHAMPION, start) or find(name, shipped_champions(), start)
+
+
 def load_controller(path: str | os.PathLike[str]) -> Controller:
     """Open a controller file, a run folder's champion, or a shipped champion by its name, such as `khepera`."""
-    file = Path(path).expanduser()
-    ours = shipped("champions", "json")
-    if (file / "champion.json").is_file():
-        file = file / "champion.json"
-    elif not file.is_file() and str(path) in ours:
-        file = ours[str(path)]
-    elif file.is_dir():
-        raise ModevoError(f"{path}: has no champion.json. If the run is unfinished, resume it with `modevo evolve`.")
-    elif not file.exists() and str(path) == file.stem:
-        raise ModevoError(f"{path}: is neither a file nor a shipped champion. {suggest(path, ours)}")
+    file = find_controller(path) or Path(path).expanduser()
+    if file.is_dir():
+        raise ModevoError(f"{path}: has no {CHAMPION}. If the run is unfinished, resume it with `modevo evolve`.")
+    if not file.exists() and str(path) == file.stem:
+        raise ModevoError(f"{path}: is neither a file nor a shipped champion. {suggest(path, shipped_champions())}")
     return Controller.from_json(read_bytes(file), str(file))

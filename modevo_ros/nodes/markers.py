@@ -99,8 +99,8 @@ class Markers:
         self._texts["progress"] = message.data
 
     def _on_modules(self, message: JointState) -> None:
-        lines = (f"{name}=module{module:.0f}" for name, module in zip(message.name, message.position, strict=False))
-        self._texts["modules"] = "\n".join(lines)
+        winners = zip(message.name, message.position, strict=False)
+        self._texts["modules"] = "\n".join(f"{name}=module{module + 1:.0f}" for name, module in winners)
 
 
 def _marker(shape: Shape) -> Marker:

@@ -17,7 +17,7 @@ from transforms3d.quaternions import axangle2quat, qmult, rotate_vector
 
 from modevo_ros.nodes import contract
 from modevo_ros.nodes.geometry import WORLD_FRAME, pose, quaternion, vector
-from modevo_ros.tasks.scene import Body
+from modevo_ros.tasks.scene import WHEEL_JOINTS, Body
 
 try:
     from tf2_msgs.msg import TFMessage
@@ -25,7 +25,6 @@ except ImportError:  # the ROS wheels have none
     TFMessage = None
 
 DEPTH = 10
-WHEEL_JOINTS = ("left_wheel_joint", "right_wheel_joint")
 
 
 @dataclass(frozen=True)

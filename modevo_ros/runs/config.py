@@ -11,7 +11,8 @@ from modevo_ros.files.overrides import Overrides, merge, nested
 from modevo_ros.files.reading import read_yaml
 from modevo_ros.files.schema import SettingError, fields_of, locate, parse, parse_at, plain, setting
 from modevo_ros.networks.network import Architecture, Network
-from modevo_ros.resources import shipped
+from modevo_ros.resources import find, find_in_run, shipped
+from modevo_ros.runs.folder import CONFIG
 from modevo_ros.runs.selection import Selection
 from modevo_ros.search.algorithm import Algorithm
 from modevo_ros.tasks.catalog import parse_task, task_class, task_names
@@ -82,23 +83,13 @@ class Config:
         return {"task": self.task.name} | own | self.task.to_plain()
 
 
-def _find_yaml(name: str | os.PathLike[str], start: Path) -> Path:
-    """The file at the path `name` from `start`, or else the shipped one of that name."""
-    path, ours = start / Path(name).expanduser(), shipped()
-    if path.is_file():
-        return path
-    if str(name) in ours:
-        return ours[str(name)]
-    if (path / "config.yaml").is_file():
-        return path / "config.yaml"
-    raise ModevoError(f"{name}: is neither a file nor a shipped name. {suggest(name, ours)}")
-
-
 def read_config(name: str | os.PathLike[str], start: Path = Path(), depth: int = 0) -> dict[str, Any]:
     """A config as plain data, laid over the one that its `base` key names. A task's name is its defaults."""
     if name not in shipped() and not (start / name).is_file() and name in task_names():
         return {"task": name}
-    path = _find_yaml(name, start)
+    path = find(name, shipped(), start) or find_in_run(name, CONFIG, start)
+    if not path:
+        raise ModevoError(f"{name}: is neither a file nor a shipped name. {suggest(name, shipped())}")
     data = nested(read_yaml(path))
     if "base" not in data:
         return data

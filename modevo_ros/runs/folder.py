@@ -14,7 +14,7 @@ from modevo_ros.files.reading import check_format, parse_json, read_bytes, read_
 from modevo_ros.files.writing import json_text, stored, write_file, yaml_text
 
 VERSION = 1
-CONFIG, HISTORY, CENSUS, CHAMPION, SUMMARY = "config.yaml", "history.csv", "census.csv", "champion.json", "summary.json"
+CONFIG, HISTORY, CENSUS, SUMMARY = "config.yaml", "history.csv", "census.csv", "summary.json"
 CONFIG_HEADER = "# Every setting of the modevo run in this folder.\n"
 CHECKPOINTS = ("checkpoint.json", "checkpoint.previous.json")
 MAX_CHECKPOINT_BYTES = 1 << 30

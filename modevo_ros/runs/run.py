@@ -11,7 +11,7 @@ import numpy as np
 
 from modevo_ros import __version__
 from modevo_ros.errors import ModevoError
-from modevo_ros.networks.controller import Controller, load_controller
+from modevo_ros.networks.controller import CHAMPION, Controller, load_controller
 from modevo_ros.networks.network import Genome
 from modevo_ros.runs import folder as files
 from modevo_ros.runs.config import Config
@@ -188,7 +188,7 @@ class Run:
     def finish(self) -> Controller:
         """Choose the champion of the generations so far, test it natively, and write both to the folder."""
         self.checkpoint()
-        summary, path = files.read_summary(self.folder), self.folder / files.CHAMPION
+        summary, path = files.read_summary(self.folder), self.folder / CHAMPION
         if summary and summary["generations"] == self.generation and path.exists():
             return load_controller(path)
         kernel_seconds, config = self.kernel_seconds, self._stage

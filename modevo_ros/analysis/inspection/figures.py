@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Patch, Rectangle
 from numpy.typing import NDArray
 
-from modevo_ros.analysis.colors import BLUE, COLORS, GREY, INK, ORANGE
+from modevo_ros.analysis.colors import BLUE, GREY, INK, ORANGE, module_color
 from modevo_ros.analysis.inspection.khepera import BEHAVIOURS, GAP_STEP, GAPS, OBJECTS
 from modevo_ros.analysis.inspection.modules import Lesion
 from modevo_ros.analysis.inspection.subject import Subject, Trace
@@ -30,7 +30,7 @@ def _label(port: Port) -> str:
 
 
 def _module_colors(count: int) -> list[str]:
-    return [COLORS[module % len(COLORS)] for module in range(count)]
+    return list(map(module_color, range(count)))
 
 
 def path_figure(task: Khepera, trace: Trace) -> Figure:
@@ -160,7 +160,7 @@ def association_figure(counts: NDArray[np.int64], combinations: NDArray[np.int64
 def lesion_figure(cuts: list[Lesion], colors: list[str] | None = None) -> Figure:
     figure = new_figure(0.9 + 0.3 * len(cuts))
     axes = figure.subplots()
-    colors = colors or [COLORS[(cut.module - 1) % len(COLORS)] for cut in cuts]
+    colors = colors or [module_color(cut.module - 1) for cut in cuts]
     errors = [cut.high - cut.fitness_change for cut in cuts]
     axes.barh(range(len(cuts)), [cut.fitness_change for cut in cuts], 0.65, xerr=errors, color=colors, ecolor=INK)
     axes.set_yticks(range(len(cuts)), [f"{cut.output}, module {cut.module}" for cut in cuts])

@@ -21,7 +21,7 @@ from modevo_ros.tasks.khepera.task import Khepera
 
 PAGE, NUMBERS, VERSION = "inspection.html", "inspection.json", 1
 
-OWN_SECTIONS = {"modnet": "modevo_ros.analysis.modnet_inspection:add_sections"}
+OWN_SECTIONS = {"modnet": "modevo_ros.analysis.inspection.modnet.sections:add_sections"}
 """By architecture, the `module:function` that adds its own sections: `(Page, Subject) -> dict` of plain findings."""
 
 

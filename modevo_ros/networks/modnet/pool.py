@@ -8,22 +8,19 @@ from typing import Any, Self
 from modevo_ros.errors import suggest
 from modevo_ros.files.reading import check_format, parse_json, read_bytes, read_yaml
 from modevo_ros.files.schema import Notation, Place, plain
-from modevo_ros.networks.controller import VERSION
+from modevo_ros.networks.controller import VERSION, find_controller, shipped_champions
 from modevo_ros.networks.modnet.chromosome import MAX_POOL
 from modevo_ros.networks.modnet.notation import Blueprint, Entry, entries, listed, parse_blueprint
-from modevo_ros.resources import shipped
+from modevo_ros.resources import find, shipped
 
 
 def find_file(name: Any, place: Place, folder: str) -> Path:
     """The file at the path `name`, or the one of that name in a folder of `config/`. A pool may also be a champion."""
     if not isinstance(name, str):
         raise place.error(f"is {name!r:.60}; expected a shipped name, a path or a section.")
-    path, ours = place.folder / Path(name).expanduser(), shipped(folder)
-    champions = shipped("champions", "json") if folder == "pools" else {}
-    run = path / "champion.json" if champions else None
-    for candidate in (path, ours.get(name), run, champions.get(name)):
-        if candidate and candidate.is_file():
-            return candidate
+    ours, champions = shipped(folder), shipped_champions() if folder == "pools" else {}
+    if path := find(name, ours, place.folder) or (find_controller(name, place.folder) if champions else None):
+        return path
     fix = suggest(name, ours | champions)
     raise place.error(f"names '{name}', which is no file, finished run or shipped name. {fix}")
 

@@ -94,7 +94,7 @@ class Firmware:
                 steps = zip(machine.travel(), self._counters(), numbers, strict=True)
                 machine.go_to(*(metres + protocol.wrapped(goal - now) * protocol.TICK for metres, now, goal in steps))
             case "O", []:
-                return [DARK] * protocol.IR_COUNT
+                return [DARK] * body.IR_COUNT
             case "L", [_, _]:
                 pass  # the LEDs are not modelled
             case _:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from modevo_ros.robots.khepera import protocol
 from modevo_ros.tasks.arena import infrared
 from modevo_ros.tasks.khepera import body
-from modevo_ros.tasks.scene import Body, RangeReading, turned
+from modevo_ros.tasks.scene import WHEEL_JOINTS, Body, RangeReading, turned
 
-JOINTS = ("left_wheel_joint", "right_wheel_joint", "arm_joint", "left_finger_joint", "right_finger_joint")
+JOINTS = (*WHEEL_JOINTS, "arm_joint", "left_finger_joint", "right_finger_joint")
 FAINTEST = 0.02  # a lower reading is noise; ours
 MAX_RANGE = 0.04  # the paper's
 
@@ -44,8 +44,8 @@ class Odometry:
 
 
 def _range(index: int, reading: float) -> RangeReading:
-    """The gap at which a wall gives this reading, by the native formula. It is for display: colour changes it."""
-    gap = infrared.KHEPERA_SENSORS[index].reach - infrared.WALL.decay * math.log((reading + 0.2) / 1.2)
+    """It is for display: a wall's colour changes the gap that a reading stands for."""
+    gap = infrared.wall_gap_at(infrared.KHEPERA_SENSORS[index], reading)
     seat = body.IR_PLACES[index]
     position = body.RADIUS * math.cos(seat), body.RADIUS * math.sin(seat), body.IR_HEIGHT
     distance, view = gap if reading > FAINTEST else math.inf, 2 * infrared.WALL.width

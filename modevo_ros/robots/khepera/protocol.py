@@ -16,7 +16,6 @@ BITS_A_BYTE = 11  # a start bit, 8 data bits and 2 stop bits
 TICK = 0.00008  # wheel travel for a count of its encoder, m
 SPEED_UNIT = 0.008  # m/s
 TOP_SPEED = 127  # in speed units
-IR_COUNT = 8
 IR_TOP = 1023
 BARRIER_CUT = 100  # this reading or more is an object
 ARM_DOWN, ARM_UP = 240, 175
@@ -47,7 +46,7 @@ class Request(NamedTuple):
 
 
 VERSION = Request("B")
-PROXIMITY = Request("N", values=IR_COUNT, allowed=range(IR_TOP + 1))
+PROXIMITY = Request("N", values=body.IR_COUNT, allowed=range(IR_TOP + 1))
 COUNTERS = Request("H", values=2)
 STOP = Request("D", (0, 0))
 GRIPPER_VERSION = Request("T,1,B")

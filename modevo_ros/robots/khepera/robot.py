@@ -53,10 +53,10 @@ class KheperaRobot:
                 f"{link.port.name}: no Khepera answers at {connection.baud} baud ({error}). Check its power, and "
                 "that its mode selector is on a serial mode with this baud rate."
             ) from None
-        if readings != protocol.IR_COUNT:
+        if readings != body.IR_COUNT:
             raise ModevoError(
                 f"{link.port.name}: the robot gives {readings} proximity values, and a Khepera I or II gives "
-                f"{protocol.IR_COUNT}. A Khepera III or IV reads the same commands differently, so it is not driven. "
+                f"{body.IR_COUNT}. A Khepera III or IV reads the same commands differently, so it is not driven. "
                 "Use its own ROS 2 driver with a profile."
             )
         self.gripper_version: str | None

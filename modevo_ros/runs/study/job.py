@@ -14,6 +14,7 @@ from modevo_ros import __version__
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.reading import read_bytes
 from modevo_ros.files.writing import json_text, write_file
+from modevo_ros.networks.controller import CHAMPION
 from modevo_ros.runs import folder as files
 from modevo_ros.runs.config import Config, parse_config
 from modevo_ros.runs.examine import examine, task_for_test
@@ -23,7 +24,7 @@ from modevo_ros.tasks.own.source import TaskSource
 
 LEG_SECONDS = 60.0  # a far worker sends its run home this often, which bounds what a kill can cost
 # In the order in which they are written home: a checkpoint needs its logs, and the summary marks the end.
-RUN_FILES = (files.HISTORY, files.CENSUS, *files.CHECKPOINTS[::-1], files.CHAMPION, files.SUMMARY)
+RUN_FILES = (files.HISTORY, files.CENSUS, *files.CHECKPOINTS[::-1], CHAMPION, files.SUMMARY)
 _PARSING = threading.Lock()  # two studies' tasks on one worker may have one name
 
 
@@ -100,7 +101,7 @@ def named_files(config: dict[str, Any]) -> dict[str, bytes]:
 
     def note(text: str) -> str:
         path = Path(text)
-        if path.is_absolute() and (file := path / files.CHAMPION if path.is_dir() else path).is_file():
+        if path.is_absolute() and (file := path / CHAMPION if path.is_dir() else path).is_file():
             found[text] = read_bytes(file)
         return text
 
@@ -135,10 +136,10 @@ def work_far_away(parcel: Parcel) -> Reply:
             store_run(scratch / "run", job.config, parcel.run)
             reply = _guarded(lambda: Reply(_advance(job, scratch / "run", parcel.seconds)))
             run = run_files(scratch / "run")
-        if here and files.CHAMPION in run:
+        if here and CHAMPION in run:
             homes = {path: home for home, path in here.items()}
-            champion = _with_texts(json.loads(run[files.CHAMPION]), lambda text: homes.get(text, text))
-            run[files.CHAMPION] = json_text(champion).encode()
+            champion = _with_texts(json.loads(run[CHAMPION]), lambda text: homes.get(text, text))
+            run[CHAMPION] = json_text(champion).encode()
         return reply._replace(run=run)
 
     return _guarded(work)

@@ -12,7 +12,7 @@ from modevo_ros.errors import ModevoError, suggest
 from modevo_ros.files.overrides import Overrides, merge, nested
 from modevo_ros.files.reading import Key, read_yaml
 from modevo_ros.files.schema import SettingError, fields_of, locate, parse, setting
-from modevo_ros.resources import shipped
+from modevo_ros.resources import find, shipped
 from modevo_ros.runs.config import Config, lay_over, parse_config, read_config
 from modevo_ros.runs.examine import open_world
 from modevo_ros.runs.starting import load_ancestor
@@ -58,9 +58,8 @@ class Study:
 
 
 def _find(name: str | os.PathLike[str]) -> tuple[dict[str, Any], Path]:
-    path, studies = Path(name).expanduser(), shipped("studies")
-    path = path if path.is_file() else studies.get(str(name), path)
-    if path.is_file():
+    studies = shipped("studies")
+    if path := find(name, studies):
         return read_yaml(path), path.parent
     if name in shipped() or name in task_names():  # one condition, unless the command line adds a grid
         return {"base": name}, Path()

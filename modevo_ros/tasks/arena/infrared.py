@@ -29,7 +29,8 @@ from modevo_ros.tasks.arena.samples import read_samples
 from modevo_ros.tasks.arena.variation import Variation
 from modevo_ros.tasks.khepera.body import CYLINDER_RADIUS
 
-SPAN = math.log(1.2 / 0.2)  # of the exponent, from a reading of 0 to one of 1
+FLOOR = 0.2  # the formula's, and what makes its 1.2
+SPAN = math.log((1 + FLOOR) / FLOOR)  # of the exponent, from a reading of 0 to one of 1
 LUMP_GAP = 0.012  # the shortest wavelength of a ripple along the gap, m; ours
 LUMP_BEARING = radians(25)  # and along the bearing
 TABLES = ("wall_table", "cylinder_table")
@@ -125,6 +126,11 @@ _REACHES = (0.0195, 0.0191, 0.0177, 0.0153, 0.0200, 0.0231, 0.0182, 0.0234)
 KHEPERA_SENSORS = tuple(Sensor(radians(bearing), reach) for bearing, reach in zip(_BEARINGS, _REACHES, strict=True))
 WALL = Surface(shortfall=0.0, decay=0.0087, width=radians(36.1))
 CYLINDER = Surface(shortfall=0.0036, decay=0.00685, width=radians(22.3))
+
+
+def wall_gap_at(sensor: Sensor, reading: float) -> float:
+    """The formula in reverse, for a wall that the sensor faces."""
+    return sensor.reach - WALL.decay * math.log((reading + FLOOR) / (1 + FLOOR))
 
 
 class Eye:

@@ -14,6 +14,7 @@ from modevo_ros.kernels.maths import clip
 from modevo_ros.tasks.blimp import hull
 from modevo_ros.tasks.blimp.hull import AFT, FORE, LEFT, PERIOD, RIGHT, SIDE, THRUST_LEFT, THRUST_RIGHT
 from modevo_ros.tasks.blimp.state import MOTOR_COUNT, Quaternion, State, Vector
+from modevo_ros.tasks.physics import GRAVITY
 
 Triple: TypeAlias = tuple[Lanes, Lanes, Lanes]
 Matrix: TypeAlias = tuple[Triple, Triple, Triple]
@@ -97,7 +98,7 @@ def _drag(airspeed: Triple, spin: Triple) -> tuple[Triple, Triple]:
 
 @inline
 def _weight_and_buoyancy(mass: Lanes, up: Triple) -> tuple[Triple, Triple]:
-    lift, righting = hull.GRAVITY * (hull.DISPLACED_MASS - mass), hull.GRAVITY * hull.KEEL * mass
+    lift, righting = GRAVITY * (hull.DISPLACED_MASS - mass), GRAVITY * hull.KEEL * mass
     return (lift * up[0], lift * up[1], lift * up[2]), (-righting * up[1], righting * up[0], 0.0)
 
 

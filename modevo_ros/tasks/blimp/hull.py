@@ -7,7 +7,6 @@ from math import asin, pi, sqrt
 from typing import NamedTuple
 
 PERIOD = 0.025  # the paper's
-GRAVITY = 9.81
 AIR_DENSITY = 1.225
 
 RADIUS = 5.0

@@ -13,6 +13,7 @@ from modevo_ros.kernels.layout import Rows, View
 from modevo_ros.kernels.maths import any_lane, clip, cos, maximum, sin
 from modevo_ros.networks.ports import Port, Ports
 from modevo_ros.tasks.cartpole.scene import cartpole_shapes
+from modevo_ros.tasks.physics import GRAVITY
 from modevo_ros.tasks.regulation import Alarm, Freedom, Regulation, measures_of, rings, within
 from modevo_ros.tasks.scene import Shape
 from modevo_ros.tasks.task import Episode, Tally
@@ -20,7 +21,6 @@ from modevo_ros.tasks.task import Episode, Tally
 POSITION_BOUND, ANGLE_BOUND = 2.0, 0.2  # the paper's
 
 # The paper gives no constants; these are the usual ones. The pole is a uniform rod, and nothing has friction.
-GRAVITY = 9.81
 CART_MASS, POLE_MASS = 1.0, 0.1
 HALF_LENGTH = 0.5
 MAX_FORCE = 10.0

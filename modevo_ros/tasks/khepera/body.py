@@ -17,6 +17,7 @@ WALL_HEIGHT = 0.030
 WHEEL_BASE = 0.053
 WHEEL_RADIUS = 0.0075
 IR_PLACES = tuple(radians(angle) for angle in (68, 43, 13, -13, -43, -68, -158, 158))  # on the rim
+IR_COUNT = len(IR_PLACES)
 IR_POINTING = tuple(radians(angle) for angle in (90, 45, 10, -10, -45, -90, 180, 180))
 FINGER_ROOT = 0.048  # ahead of the centre, with the arm down
 FINGER_TIP = 0.085

@@ -3,17 +3,15 @@
 import math
 import re
 from dataclasses import MISSING, dataclass
-from pathlib import Path
 from typing import Any, Literal, Self
 
 from modevo_ros.errors import suggest
 from modevo_ros.files.reading import read_yaml
 from modevo_ros.files.schema import Notation, Place, SettingError, fields_of, parse_at, plain, setting
-from modevo_ros.resources import shipped
-from modevo_ros.tasks.khepera.body import IR_PLACES, RADIUS, WHEEL_BASE
+from modevo_ros.resources import find, shipped
+from modevo_ros.tasks.khepera.body import IR_COUNT, RADIUS, WHEEL_BASE
 
 MAX_SENSORS = 16
-IR_COUNT = len(IR_PLACES)
 
 _WORD = "[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*"
 _TOPIC = re.compile(f"/?{_WORD}(/{_WORD})*")
@@ -98,7 +96,9 @@ class Profile(Specification, Notation):
     @classmethod
     def from_plain(cls, value: Any, place: Place) -> Self:
         if not isinstance(value, dict):
-            path = _find(str(value), place)
+            name, ours = str(value), shipped("profiles")
+            if not (path := find(name, ours, place.folder)):
+                raise place.error(f"is '{name}', which is neither a file nor a shipped profile. {suggest(name, ours)}")
             value, place = {"name": path.stem} | read_yaml(path), Place(str(path))
         return cls(**vars(parse_at(Specification, value, place)))
 
@@ -114,15 +114,6 @@ class Profile(Specification, Notation):
     def closeness(self, distance: float) -> float:
         """A distance as the controller sees it: 1 at `near`, falling evenly to 0 at `far`."""
         return min(max((self.far - distance) / (self.far - self.near), 0.0), 1.0)
-
-
-def _find(name: str, place: Place) -> Path:
-    path, ours = place.folder / Path(name).expanduser(), shipped("profiles")
-    if path.is_file():
-        return path
-    if name not in ours:
-        raise place.error(f"is '{name}', which is neither a file nor a shipped profile. {suggest(name, ours)}")
-    return ours[name]
 
 
 def load_profile(name: str, key: str = "profile") -> Profile:

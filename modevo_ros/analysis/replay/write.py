@@ -1,11 +1,11 @@
-"""One episode as an animation, a picture or a table, for any task and world."""
+"""Write the replay that a file's ending asks for, of any task in any world."""
 
 import csv
 import io
 import os
 from pathlib import Path
 
-from modevo_ros.analysis.replay_record import Recording, record
+from modevo_ros.analysis.replay.record import Recording, record
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.writing import write_file
 from modevo_ros.networks.controller import Controller
@@ -45,7 +45,7 @@ def replay(
 
 
 def _picture(recording: Recording, title: str, *, animated: bool) -> bytes:
-    from modevo_ros.analysis.replay_film import Film  # a trace needs no Pillow
+    from modevo_ros.analysis.replay.film import Film  # a trace needs no Pillow
 
     film = Film(recording, title)
     return film.gif() if animated else film.png()

@@ -6,20 +6,20 @@ from collections.abc import Iterator
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from modevo_ros.analysis.replay_camera import Camera
-from modevo_ros.analysis.replay_record import SHORTEST_FRAME, Frame, Recording
+from modevo_ros.analysis.colors import INK, module_color
+from modevo_ros.analysis.replay.camera import Camera
+from modevo_ros.analysis.replay.record import SHORTEST_FRAME, Frame, Recording
 
 # Pixels of a GIF. It is drawn FINE times as large and shrunk, which smooths the edges; a PNG is left large.
 FINE = 2
 WIDTH, MOST_VIEW, CAPTION, STRIP, PAD = (FINE * size for size in (720, 460, 26, 22, 14))
 TEXT_SIZE = 13 * FINE
 
-INK, FAINT, PAPER, TRAIL = "#30343b", "#e8e8e8", "white", (40, 112, 158, 110)
-MODULES = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#555555")  # Okabe and Ito's
+FAINT, PAPER, TRAIL = "#e8e8e8", "white", (40, 112, 158, 110)
 REAL_TIME_UP_TO = 30.0  # seconds; a longer episode is sped up
 FAST_FRAME = 0.08
 LAST_FRAME = 2.0
-COLORS = 63  # one more marks unchanged pixels
+PALETTE_SIZE = 63  # one more marks unchanged pixels
 
 
 class Film:
@@ -53,7 +53,7 @@ class Film:
         pace = f" at {interval / shown:.2g}x" if abs(interval / shown - 1) > 0.05 else ""
         # With one palette for all frames, each stores only the pixels that changed.
         samples = [np.asarray(self._draw(frames[index], pace).reduce(FINE)) for index in (0, len(frames) // 2, -1)]
-        palette = Image.fromarray(np.concatenate(samples)).quantize(COLORS, Image.Quantize.FASTOCTREE)
+        palette = Image.fromarray(np.concatenate(samples)).quantize(PALETTE_SIZE, Image.Quantize.FASTOCTREE)
 
         def pictures() -> Iterator[Image.Image]:
             for frame in frames:
@@ -61,7 +61,7 @@ class Film:
 
         file, rest = io.BytesIO(), pictures()
         milliseconds = [round(1000 * shown)] * (len(frames) - 1) + [round(1000 * LAST_FRAME)]
-        options = {"duration": milliseconds, "loop": 0, "palette": palette.palette, "transparency": COLORS}
+        options = {"duration": milliseconds, "loop": 0, "palette": palette.palette, "transparency": PALETTE_SIZE}
         next(rest).save(file, "gif", save_all=True, append_images=rest, optimize=True, **options)
         return file.getvalue()
 
@@ -94,7 +94,7 @@ class Film:
             values = np.nan_to_num([0.0, *(moment.action[row] for moment in moments)])
             zero, *levels = (row * STRIP + np.interp(values, (port.low, port.high), (tall, 0))).tolist()
             for moment, left, right, level in zip(moments, edges, edges[1:], levels, strict=False):
-                color = MODULES[moment.winners.get(port.name, 0) % len(MODULES)]
+                color = module_color(moment.winners.get(port.name, 0))
                 if right > left:
                     pen.rectangle((left, row * STRIP, right - 1, row * STRIP + tall), color + "38")
                 pen.rectangle((left, min(zero, level), max(left, right - 1), max(zero, level)), color)
@@ -114,10 +114,8 @@ class Film:
             pen.rectangle((self.left, top, WIDTH - PAD - 1, top + STRIP - 3 * FINE), FAINT)
         left = self.left
         for module in modules:
-            label = f"module {module}"
-            pen.rectangle(
-                (left, bottom + 3 * FINE, left + 10 * FINE, bottom + 13 * FINE), MODULES[module % len(MODULES)]
-            )
+            label = f"module {module + 1}"
+            pen.rectangle((left, bottom + 3 * FINE, left + 10 * FINE, bottom + 13 * FINE), module_color(module))
             pen.text((left + PAD, bottom), label, INK, self.font, "la")
             left += round(self.font.getlength(label)) + 2 * PAD
         return sheet

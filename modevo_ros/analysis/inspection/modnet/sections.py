@@ -7,10 +7,10 @@ import numpy as np
 
 from modevo_ros.analysis.colors import COLORS, GREY
 from modevo_ros.analysis.inspection.figures import lesion_figure
+from modevo_ros.analysis.inspection.modnet.drawing import draw_model, network_figure, neuron_name
+from modevo_ros.analysis.inspection.modnet.probes import RESPONSE_STEPS, likeness, read_spread, step_response
 from modevo_ros.analysis.inspection.modules import Lesion, lesion_effects
 from modevo_ros.analysis.inspection.subject import Subject
-from modevo_ros.analysis.modnet_drawing import draw_model, network_figure, neuron_name
-from modevo_ros.analysis.modnet_probes import RESPONSE_STEPS, likeness, read_spread, step_response
 from modevo_ros.analysis.page import Page, number
 from modevo_ros.analysis.style import DASHES, new_figure
 from modevo_ros.networks.modnet.chromosome import Chromosome, Model

@@ -1,0 +1,1 @@
+"""The parts of an inspection that are for ModNet alone."""

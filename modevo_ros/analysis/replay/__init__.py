@@ -1,0 +1,1 @@
+"""`modevo replay`: one episode as an animation, a picture or a table."""

@@ -1,0 +1,3 @@
+"""Constants that several tasks and worlds share."""
+
+GRAVITY = 9.81  # m/s²
