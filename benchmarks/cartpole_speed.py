@@ -105,7 +105,7 @@ def native_work(generations: int) -> Work:
 
 def run_work(config: Config) -> Work:
     """A whole search, with its operators, decoding, history and checkpoint."""
-    seeds = itertools.count(1)  # a repeated seed would find ModNet's topologies already decoded
+    seeds = itertools.count(1)
 
     def work() -> int:
         fresh = replace(config, seed=next(seeds))

@@ -82,6 +82,7 @@ class Run:
         now, kernel_seconds = self.config.at(self.generation), self.kernel_seconds
         asked = self._islands.ask(now.search)
         self._native(now.task, self.network, asked[0][:1], episode_seeds(Purpose.TRAINING, now.seed, 1))
+        self._islands.census(now.search)
         self._islands.tell(now.search, asked, np.arange(sum(map(len, asked)), dtype=float), now.seed, 0)
         self._native.kernel_seconds = kernel_seconds
 
