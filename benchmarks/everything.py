@@ -1,9 +1,8 @@
 """Time every task, network, world and interface, at the usual size and at ten times each dimension.
 
-    python benchmarks/everything.py [networks] [sizes] [worlds] [interfaces]
+    python benchmarks/everything.py [configs] [avx2] [networks] [sizes] [worlds] [interfaces]
 
-With no word it does all four parts, in about seven minutes. For a CPU without AVX-512, put
-`NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES=` before the command.
+With no word it does all parts, in about ten minutes. `avx2` is `configs` as on an x86-64 CPU without AVX-512.
 """
 
 import importlib.util
@@ -15,10 +14,12 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from modevo_ros import ModevoError, evaluate, evolve
+from modevo_ros import Controller, ModevoError, evaluate, evolve
+from modevo_ros.graphs.families import FAMILIES
 from modevo_ros.networks.network import Architecture
 from modevo_ros.resources import shipped
 from modevo_ros.runs.config import load_config
+from modevo_ros.runs.examine import open_world, task_for_test
 from modevo_ros.runs.run import Run
 from modevo_ros.tasks.catalog import TASKS
 
@@ -46,6 +47,7 @@ class Timing(NamedTuple):
     steps: int
     seconds: float
     kernel_share: float
+    leader: Controller
 
     def __str__(self) -> str:
         rate = self.steps / self.seconds / 1e6
@@ -55,30 +57,54 @@ class Timing(NamedTuple):
 
 
 def search(config: str, overrides: dict, workers: int | None = 1) -> Timing:
-    """The generation loop, after one generation of another run has loaded the kernels."""
-    for short in ({"generations": 1}, {}):
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            Run(load_config(config, overrides | short), Path(folder), workers=workers) as run,
-        ):
-            while not run.finished:
-                run.step()
-    return Timing(run.latest.steps, run.seconds, run.kernel_seconds / run.seconds)
+    """The generation loop. A run loads its kernels before it starts the clock."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Run(load_config(config, overrides), Path(folder), workers=workers) as run,
+    ):
+        while not run.finished:
+            run.step()
+        return Timing(run.latest.steps, run.seconds, run.kernel_seconds / run.seconds, run.leader())
+
+
+def configs() -> None:
+    print("\nEach shipped config as it is, on all cores", flush=True)
+    for config in shipped():
+        print(f"{config:32}{search(config, {}, workers=None)}", flush=True)
+
+
+def avx2() -> None:
+    print("\nCompiled for AVX2 alone:", end="", flush=True)
+    environment = os.environ | {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": ""}
+    subprocess.run([sys.executable, __file__, "configs"], check=True, env=environment)
 
 
 def networks() -> None:
-    print("\nM steps a second of search, on one core: 30 generations of 100 genomes × 16 episodes")
-    print(f"{'':18}" + "".join(f"{task:>14}" for task in CONFIGS))
+    print("\nOn one core: M steps a second of search (30 generations of 100 genomes × 16 episodes),")
+    print("and its leader's k steps a second in PyBullet (5 episodes of up to 300 steps, resets included)")
+    print(f"{'':18}" + "".join(f"{task:>16}" for task in CONFIGS))
     small = {"generations": 30, "population": 100, "episodes": 16, "islands": 1, "stages": [], "target": None}
     for architecture in Architecture.options:
         cells = []
         for task in CONFIGS:
             try:
                 timing = search(task, {"network.architecture": architecture} | small)
-                cells.append(f"{timing.steps / timing.seconds / 1e6:14.1f}")
+                cells.append(f"{timing.steps / timing.seconds / 1e6:.0f}, {pybullet_rate(timing.leader)}")
             except ModevoError:  # designed_modular needs a light barrier
-                cells.append(f"{'-':>14}")
-        print(f"{architecture:18}" + "".join(cells), flush=True)
+                cells.append("-")
+        print(f"{architecture:18}" + "".join(f"{cell:>16}" for cell in cells), flush=True)
+
+
+def pybullet_rate(controller: Controller) -> str:
+    try:
+        world = open_world(task_for_test(controller, {"steps": 300}), "pybullet")
+    except ModevoError:  # the task has no such world
+        return "-"
+    with world:
+        next(world.play(controller, 0))
+        started = time.perf_counter()
+        steps = sum(1 for seed in range(5) for _ in world.play(controller, seed))
+        return f"{steps / (time.perf_counter() - started) / 1e3:.1f}"
 
 
 def sizes() -> None:
@@ -86,9 +112,6 @@ def sizes() -> None:
     for config, own in LARGER.items():
         for name, overrides in (SIZES | own).items():
             print(f"{config:14}{name:18}{search(config, {'generations': 50} | overrides)}", flush=True)
-    print("\nEach shipped config as it is, on all cores")
-    for config in shipped():
-        print(f"{config:32}{search(config, {}, workers=None)}", flush=True)
 
 
 def worlds() -> None:
@@ -106,7 +129,9 @@ def worlds() -> None:
 def interfaces() -> None:
     print(f"\nmodevo --help: {min(seconds(command, '--help') for _ in range(5)):.2f} s")
     print(f"Seconds for a whole run, with its native test and plot\n{'':24}{'Python':>8}{'CLI':>8}{'launch':>8}")
-    for config, family in (("khepera_nolfi", "khepera"), ("cartpole", "cartpole"), ("blimp", "blimp")):
+    for task, config in CONFIGS.items():
+        family = next(name for name, family in FAMILIES.items() if task in family.tasks)
+        evolve_once(config)
         for generations in (50, 500):
             with tempfile.TemporaryDirectory() as out:
                 times = [
@@ -117,6 +142,12 @@ def interfaces() -> None:
                     words = f"config:={config}", f"generations:={generations}", f"out:={out}/launch", "episodes:=0"
                     times.append(seconds(command, "launch", f"evolve_{family}", *words, "rviz:=false"))
             print(f"{config:14}{generations:5} gen." + "".join(f"{value:8.1f}" for value in times), flush=True)
+
+
+def evolve_once(config: str) -> None:
+    """So that no timing includes compiling, or the imports of this process."""
+    with tempfile.TemporaryDirectory() as out:
+        evolve(config, generations=1, out=out)
 
 
 def command(*words: str) -> None:
@@ -131,6 +162,6 @@ def seconds(function, *arguments, **options) -> float:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (networks, sizes, worlds, interfaces)}
+    parts = {part.__name__: part for part in (configs, avx2, networks, sizes, worlds, interfaces)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -1,9 +1,8 @@
-"""`Stack` in kernels, with every index checked, and records packed end to end without their empty room."""
+"""`Stack` in kernels. Every index is checked, and a full stack raises `IndexError`."""
 
 import operator
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.imputils import RefType, iternext_impl
@@ -15,22 +14,20 @@ from numba.core.typing.templates import (
     infer_global,
 )
 from numba.extending import (
-    intrinsic,
     lower_builtin,
     models,
     register_jitable,
     register_model,
 )
-from numpy.typing import NDArray
 
-from modevo_ros.kernels.layout import Bounded, Index, Structure, layout_of
-from modevo_ros.kernels.memory import MemoryType, StackType, load, move, store, type_of
+from modevo_ros.kernels.layout import Index, layout_of
+from modevo_ros.kernels.memory import StackType, load, move, store, type_of
 
 _INTP = cgutils.intp_t
 _LENGTH = layout_of(Index)
 
 
-class _Code:
+class StackCode:
     """LLVM code for one stack."""
 
     def __init__(self, context: Any, builder: ir.IRBuilder, stack: StackType, value: ir.Value) -> None:
@@ -65,7 +62,7 @@ def _operation(function: Any, typed: Any) -> Any:
 
     def define(emit: Any) -> None:
         def lower(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> Any:
-            result = emit(_Code(context, builder, signature.args[0], args[0]), *args[1:])
+            result = emit(StackCode(context, builder, signature.args[0], args[0]), *args[1:])
             return context.get_dummy_value() if result is None else result
 
         class Typer(AbstractTemplate):
@@ -101,23 +98,23 @@ class _Methods(AttributeTemplate):
 
 
 @_operation(len, lambda item: types.intp())
-def _len(stack: _Code) -> ir.Value:
+def _len(stack: StackCode) -> ir.Value:
     return stack.length
 
 
 @_operation(operator.getitem, lambda item: item(types.intp))
-def _get(stack: _Code, index: ir.Value) -> ir.Value:
+def _get(stack: StackCode, index: ir.Value) -> ir.Value:
     return load(stack.context, stack.builder, stack.checked_place(index, stack.length), stack.layout)
 
 
 @_operation(operator.setitem, lambda item: types.none(types.intp, item))
-def _set(stack: _Code, index: ir.Value, value: ir.Value) -> None:
+def _set(stack: StackCode, index: ir.Value, value: ir.Value) -> None:
     place = stack.checked_place(index, stack.length)
     store(stack.context, stack.builder, place, stack.layout, type_of(stack.layout), value)
 
 
 @_operation(operator.delitem, lambda item: types.none(types.intp))
-def _delete(stack: _Code, index: ir.Value) -> None:
+def _delete(stack: StackCode, index: ir.Value) -> None:
     builder, place = stack.builder, stack.checked_place(index, stack.length)
     length = builder.sub(stack.length, _INTP(1))
     move(builder, place, stack.place(builder.add(index, _INTP(1))), stack.slots(builder.sub(length, index)))
@@ -125,19 +122,19 @@ def _delete(stack: _Code, index: ir.Value) -> None:
 
 
 @_operation("append", lambda item: types.none(item))
-def _append(stack: _Code, value: ir.Value) -> None:
+def _append(stack: StackCode, value: ir.Value) -> None:
     store(stack.context, stack.builder, stack.new_place(), stack.layout, type_of(stack.layout), value)
 
 
 @_operation("push", lambda item: item())
-def _push(stack: _Code) -> ir.Value:
+def _push(stack: StackCode) -> ir.Value:
     place = stack.new_place()
     cgutils.memset(stack.builder, place, _INTP(4 * stack.layout.size), 0)
     return place
 
 
 @_operation("clear", lambda item: types.none())
-def _clear(stack: _Code) -> None:
+def _clear(stack: StackCode) -> None:
     stack.resize(_INTP(0))
 
 
@@ -170,7 +167,7 @@ def _iterate(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> 
 @iternext_impl(RefType.UNTRACKED)
 def _next(context: Any, builder: ir.IRBuilder, signature: Any, args: Any, result: Any) -> None:
     value, counter = cgutils.unpack_tuple(builder, args[0], 2)
-    stack, index = _Code(context, builder, signature.args[0].stack, value), builder.load(counter)
+    stack, index = StackCode(context, builder, signature.args[0].stack, value), builder.load(counter)
     valid = builder.icmp_signed("<", index, stack.length)
     result.set_valid(valid)
     with builder.if_then(valid):
@@ -192,64 +189,3 @@ def insert(stack: list[int], index: int, value: int) -> None:
     for later in range(index, len(stack)):
         stack[later], value = value, stack[later]
     stack.append(value)
-
-
-def _transfer(context: Any, builder: ir.IRBuilder, layout: Any, place: ir.Value, copy: Any) -> None:
-    """Call `copy(place, slots)` for each part of a record that is in use, in order."""
-    if _is_flat(layout):
-        copy(place, _INTP(layout.size))
-    elif isinstance(layout, Structure):
-        for _, offset, field in layout.fields:
-            _transfer(context, builder, field, builder.gep(place, [_INTP(offset)]), copy)
-    else:
-        copy(place, _INTP(1))
-        stack = _Code(context, builder, type_of(layout), load(context, builder, place, layout))
-        if _is_flat(layout.item):
-            copy(stack.place(_INTP(0)), stack.slots(stack.length))
-        else:
-            with cgutils.for_range(builder, stack.length) as loop:
-                _transfer(context, builder, layout.item, stack.place(loop.index), copy)
-
-
-def _is_flat(layout: Any) -> bool:
-    return (
-        all(_is_flat(field) for *_, field in layout.fields)
-        if isinstance(layout, Structure)
-        else not isinstance(layout, Bounded)
-    )
-
-
-def _packer(outwards: bool) -> Any:
-    def typed(typing: Any, record: Any, words: Any, at: Any) -> Any:
-        def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
-            first = context.make_array(words)(context, builder, args[1]).data
-            cursor = cgutils.alloca_once_value(builder, args[2])
-
-            def copy(place: ir.Value, slots: ir.Value) -> None:
-                packed = builder.bitcast(builder.gep(first, [builder.load(cursor)]), place.type)
-                move(builder, *((packed, place) if outwards else (place, packed)), slots)
-                builder.store(builder.add(builder.load(cursor), slots), cursor)
-
-            _transfer(context, builder, record.layout, args[0], copy)
-            return builder.load(cursor)
-
-        return (types.intp(record, words, types.intp), emit) if isinstance(record, MemoryType) else None
-
-    return intrinsic(typed)
-
-
-pack_record = _packer(outwards=True)
-"""`pack_record(record, words, at)` writes to an int32 array that has room, and gives the index after the record."""
-unpack_record = _packer(outwards=False)
-"""The reverse. A packed record is its fields in order, and a packed stack its length and then its items."""
-
-
-@register_jitable
-def with_room(array: NDArray[Any], used: int, more: int) -> NDArray[Any]:
-    """`array`, or a longer one that starts with its `used` items."""
-    if used + more <= len(array):
-        return array
-    longer = np.empty(2 * used + more, array.dtype)
-    for index in range(used):
-        longer[index] = array[index]
-    return longer

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from modevo_ros.kernels.compiling import kernel, routine
 from modevo_ros.kernels.layout import Floats, Index, Stack, layout_of
 from modevo_ros.kernels.memory import address_of, pointer_cast
-from modevo_ros.kernels.stacks import unpack_record, with_room
+from modevo_ros.kernels.packing import unpack_record, with_room
 from modevo_ros.networks.circuit import HEADER, LENGTH, MAX_WEIGHTS, Activation, Kind, begin_unit, write_header
 from modevo_ros.networks.modnet.chromosome import (
     MAX_HIDDEN,

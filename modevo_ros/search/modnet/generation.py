@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from modevo_ros.kernels.compiling import kernel, routine
 from modevo_ros.kernels.layout import layout_of
 from modevo_ros.kernels.memory import address_of, pointer_cast
-from modevo_ros.kernels.stacks import pack_record, unpack_record, with_room
+from modevo_ros.kernels.packing import pack_record, unpack_record, with_room
 from modevo_ros.networks.modnet.lineages import NO_ALIAS
 from modevo_ros.networks.modnet.network import ModularNetwork
 from modevo_ros.networks.modnet.population import Population
