@@ -5,10 +5,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import (
-    intrinsic,
-    register_jitable,
-)
+from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
 from modevo_ros.kernels.layout import Bounded, Structure

@@ -6,19 +6,8 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.imputils import RefType, iternext_impl
-from numba.core.typing.templates import (
-    AbstractTemplate,
-    AttributeTemplate,
-    infer,
-    infer_getattr,
-    infer_global,
-)
-from numba.extending import (
-    lower_builtin,
-    models,
-    register_jitable,
-    register_model,
-)
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer, infer_getattr, infer_global
+from numba.extending import lower_builtin, models, register_jitable, register_model
 
 from modevo_ros.kernels.layout import Index, layout_of
 from modevo_ros.kernels.memory import StackType, load, move, store, type_of
