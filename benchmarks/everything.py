@@ -111,7 +111,8 @@ def sizes() -> None:
     print("\n50 generations on one core, and ten times each dimension")
     for config, own in LARGER.items():
         for name, overrides in (SIZES | own).items():
-            print(f"{config:14}{name:18}{search(config, {'generations': 50} | overrides)}", flush=True)
+            timing = search(config, {"generations": 50} | overrides)
+            print(f"{config:14}{name:18}{timing}; the leader has {len(timing.leader.weights)} weights", flush=True)
 
 
 def worlds() -> None:

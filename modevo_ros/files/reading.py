@@ -41,13 +41,14 @@ def scalar(text: str) -> Any:
     return _WORDS.get(text.lower(), text)
 
 
-def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+def read_bytes(path: Path, limit: int | None = MAX_FILE_BYTES) -> bytes:
+    """A run's own checkpoints and logs take no `limit`: whatever it wrote, it must read."""
     try:
         with path.open("rb") as file:
-            content = file.read(limit + 1)
+            content = file.read(limit and limit + 1)
     except OSError as error:
         raise ModevoError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
-    if len(content) > limit:
+    if limit and len(content) > limit:
         raise ModevoError(f"{path}: is over the limit of {limit >> 20} MiB. Check that it is the right file.")
     return content
 

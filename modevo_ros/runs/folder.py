@@ -17,7 +17,6 @@ VERSION = 1
 CONFIG, HISTORY, CENSUS, SUMMARY = "config.yaml", "history.csv", "census.csv", "summary.json"
 CONFIG_HEADER = "# Every setting of the modevo run in this folder.\n"
 CHECKPOINTS = ("checkpoint.json", "checkpoint.previous.json")
-MAX_CHECKPOINT_BYTES = 1 << 30
 
 
 def new_folder(config_name: str | os.PathLike[str], parent: Path = Path("runs")) -> Path:
@@ -106,7 +105,7 @@ def read_checkpoint(folder: Path) -> dict[str, Any] | None:
         if not path.exists():
             continue
         try:
-            data = parse_json(read_bytes(path, MAX_CHECKPOINT_BYTES), str(path))
+            data = parse_json(read_bytes(path, limit=None), str(path))
         except ModevoError:
             problems.append(f"{path.name} is damaged")
             continue

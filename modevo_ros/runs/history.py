@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.reading import read_bytes
-from modevo_ros.runs.folder import HISTORY, MAX_CHECKPOINT_BYTES
+from modevo_ros.runs.folder import HISTORY
 from modevo_ros.search.algorithm import Fitness
 from modevo_ros.tasks.task import Tally, Task
 
@@ -46,7 +46,7 @@ class Generation(NamedTuple):
 def read_history(folder: Path) -> dict[str, NDArray[np.float64]]:
     """Each column by name. A last row that is still being written is left out."""
     path = folder / HISTORY
-    header, *rows = read_bytes(path, MAX_CHECKPOINT_BYTES).split(b"\n")[:-1] or [b""]
+    header, *rows = read_bytes(path, limit=None).split(b"\n")[:-1] or [b""]
     try:
         names = header.decode("utf-8-sig").strip().split(",") if rows else list(Generation._fields)
         table = np.loadtxt(rows, delimiter=",", ndmin=2) if rows else np.empty((0, len(names)))

@@ -1,5 +1,6 @@
 """Many chromosomes in one array of packed `GenomeRecord`s, where kernels breed and decode them."""
 
+import functools
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,9 +9,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from modevo_ros.kernels.layout import layout_of
 from modevo_ros.networks.modnet.chromosome import Chromosome, Connection, Links, Model, Shape
 from modevo_ros.networks.modnet.lineages import Lineages
+from modevo_ros.networks.modnet.records import Lineage, Synapse
 from modevo_ros.networks.network import Batch, starts_of
+
+_LINEAGE, _SYNAPSE = layout_of(Lineage).size, layout_of(Synapse).size
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,13 +81,19 @@ def _take(words: Iterator[int], count: int | None = None) -> tuple[int, ...]:
     return tuple(itertools.islice(words, next(words) if count is None else count))
 
 
+@functools.lru_cache(maxsize=1024)
+def _connections(synapses: tuple[int, ...]) -> tuple[Connection, ...]:
+    """From the fields of each `Synapse`. A population has far fewer structures than model-modules."""
+    sources, targets, signs, numbers = (synapses[field::_SYNAPSE] for field in range(_SYNAPSE))
+    ends: dict[tuple[int, int], list[tuple[int, int]]] = {}
+    for source, target, sign, number in zip(sources, targets, signs, numbers, strict=True):
+        ends.setdefault((number, source), []).append((target, sign))
+    return tuple(Connection(source, tuple(each)) for (_, source), each in ends.items())
+
+
 def _read_model(words: Iterator[int], lineages: Lineages) -> Model:
-    *lineage, inputs, outputs, is_open = _take(words, 8)
-    synapses = [_take(words, 4) for _ in range(next(words))]
-    connections = tuple(
-        Connection(source, tuple((target, sign) for _, target, sign, _ in ends))
-        for (source, _), ends in itertools.groupby(synapses, lambda synapse: (synapse[0], synapse[3]))
-    )
+    lineage, (inputs, outputs, is_open) = _take(words, _LINEAGE), _take(words, 3)
+    connections = _connections(_take(words, _SYNAPSE * next(words)))
     weights, slopes, time_constants = (bytes(_take(words)) for _ in range(3))
     shape = Shape(inputs, outputs, len(time_constants), connections)
     return Model(lineages.name(lineage), shape, weights, slopes, time_constants, bool(is_open))

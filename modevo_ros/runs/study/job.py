@@ -111,7 +111,7 @@ def named_files(config: dict[str, Any]) -> dict[str, bytes]:
 
 def run_files(folder: Path) -> dict[str, bytes]:
     paths = (folder / name for name in RUN_FILES)
-    return {path.name: read_bytes(path, files.MAX_CHECKPOINT_BYTES) for path in paths if path.exists()}
+    return {path.name: read_bytes(path, limit=None) for path in paths if path.exists()}
 
 
 def store_run(folder: Path, config: dict[str, Any], run: dict[str, bytes]) -> None:
