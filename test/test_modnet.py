@@ -212,6 +212,21 @@ def test_a_batch_holds_each_circuit_once_and_the_census_counts_carriers():
     assert search.census(network, state) == carriers
 
 
+def test_a_chromosome_that_overfills_its_record_is_never_unpacked():
+    network = network_of()
+    genome = founder(network)
+    with pytest.raises(IndexError):
+        network.decode(genome._replace(modules=genome.modules * 50, links=genome.links * 50))
+
+
+def test_a_model_module_with_no_connections_regains_one():
+    network = network_of("x", "u", pool="direct")
+    data = network.dump(founder(network))
+    data["models"][0]["connections"] = []
+    children = mutants(network, only(override=1), network.parse(data, "test"), 20)
+    assert {len(child.models[0].weights) for child in children} == {1}
+
+
 def test_the_largest_chromosome_decodes_and_breeds():
     inputs, outputs, hidden = ([f"{side}{number}" for number in range(16)] for side in "ioh")
     lines = [{"from": i, "to": h} for i, h in zip(inputs, hidden, strict=True)]

@@ -80,6 +80,7 @@ def run(config, folder, *overrides, workers=1):
         ("pattern", "to: lean", "to: [lean, force]", r"line 3: .*needs a module with 1 input and 2 outputs"),
         ("pattern", "from: angle", "from: [angle, position]", r"line 2: .*has 1 input and 1 output, but .* 2 inputs"),
         ("pattern", "module: slope", "module: slop", r"line 2: .*not in the pool. Did you mean 'slope'"),
+        pytest.param("pattern", "slope}", f"[{'slope,' * 257}]}}", r"line 2: .*has 257 names", id="too many names"),
         ("pattern", "lean, to: force", "lean, to: angle", r"line 4: .*the input 'angle', which no module can drive"),
     ],
 )

@@ -25,6 +25,7 @@ def _transfer(context: Any, builder: ir.IRBuilder, layout: Any, place: ir.Value,
     else:
         copy(place, _INTP(1))
         stack = StackCode(context, builder, type_of(layout), load(context, builder, place, layout))
+        stack.checked_place(stack.length, _INTP(layout.capacity + 1))
         if _is_flat(layout.item):
             copy(stack.place(_INTP(0)), stack.slots(stack.length))
         else:

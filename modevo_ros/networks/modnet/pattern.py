@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 from modevo_ros.errors import suggest
 from modevo_ros.files.schema import Notation, Place, plain
-from modevo_ros.networks.modnet.chromosome import Links
+from modevo_ros.networks.modnet.chromosome import MAX_POOL, Links
 from modevo_ros.networks.modnet.notation import Blueprint, Entry, entries, listed, parse_name
 from modevo_ros.networks.modnet.pool import Pool, find_file, read_list
 
@@ -70,6 +70,8 @@ def _neurons(value: Any, place: Place, known: list[str], first: int) -> tuple[in
 def _candidates(slot: dict[str, Entry], pool: Pool, ports: tuple[int, int]) -> tuple[Blueprint, ...]:
     modules = {module.name: module for module in pool.modules}
     named, here = [str(name) for name in listed(slot["module"][0])], slot["module"][1]
+    if len(named) > MAX_POOL:
+        raise here.error(f"has {len(named)} names, over the limit of {MAX_POOL}. Name each module once.")
     for name in named:
         if name not in modules:
             raise here.error(f"names '{name}', which is not in the pool. {suggest(name, modules)}")

@@ -73,7 +73,7 @@ def _mutate(random: Twister, genes: Stack[int], rate: float, creep: bool) -> Non
 @routine
 def reshape(b: Breeder, model: ModelRecord) -> None:
     """One structural mutation. One that would pass a limit, or leave no connection, changes nothing."""
-    change = below(b.random, 5)
+    change = below(b.random, 5) if len(model.weights) else 0  # a user may have cut all of an ancestor's connections
     if change == 0:
         _add_connection(b, model)
     elif change == 1:
