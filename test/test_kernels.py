@@ -3,6 +3,7 @@ import platform
 import shutil
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -61,6 +62,26 @@ def test_streams_have_their_distributions_and_are_unrelated():
     between_lanes = np.corrcoef(results[::2].T)[np.triu_indices(LANES, 1)]
     assert np.abs(between_lanes).max() < 4.5 / 500**0.5
     assert abs(np.corrcoef(results[:-2:2].ravel(), results[2::2].ravel())[0, 1]) < 0.03
+
+
+@dataclass(frozen=True)
+class Limit:
+    speed: float
+
+
+@dataclass(frozen=True)
+class Limits:
+    left: Limit
+    right: Limit
+
+
+def test_a_kernel_cannot_overwrite_a_section_of_the_settings():
+    @stage
+    def overwrite(settings: Limits) -> None:
+        settings.left = settings.right
+
+    with pytest.raises(TypeError, match="settings are read-only"):
+        overwrite.bind(np.zeros(2, np.float32))
 
 
 def test_editing_an_inlined_function_in_another_file_recompiles(tmp_path):

@@ -83,15 +83,22 @@ def load(context: Any, builder: ir.IRBuilder, pointer: ir.Value, layout: Any) ->
 
 def store(context: Any, builder: ir.IRBuilder, pointer: ir.Value, layout: Any, kind: Any, value: Any) -> None:
     """LLVM code that writes `value`, of numba's type `kind`. A record is copied."""
+    if not (layout.size == LANES and isinstance(layout, Leaf)) and not _is_record(layout):
+        raise TypeError("a kernel can assign only to Lanes fields; settings are read-only")
     value = context.cast(builder, value, kind, type_of(layout))
     if isinstance(layout, Structure):
         move(builder, pointer, value, cgutils.intp_t(layout.size))
         return
-    if not isinstance(layout, Leaf) or not (layout.size == LANES or layout.kind == "index"):
-        raise TypeError("a kernel can assign only to Lanes fields; settings are read-only")
     if layout.kind == "index":
         value = builder.trunc(value, cgutils.int32_t)
     builder.store(value, builder.bitcast(pointer, value.type.as_pointer()), align=4)
+
+
+def _is_record(layout: Any) -> bool:
+    """An `Index`, or a structure of only those and stacks."""
+    if isinstance(layout, Structure):
+        return all(isinstance(field, Bounded) or _is_record(field) for *_, field in layout.fields)
+    return isinstance(layout, Leaf) and layout.kind == "index"
 
 
 def move(builder: ir.IRBuilder, target: ir.Value, source: ir.Value, slots: ir.Value) -> None:
