@@ -7,8 +7,9 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.imputils import RefType, iternext_impl
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer, infer_getattr, infer_global
-from numba.extending import lower_builtin, models, register_jitable, register_model
+from numba.extending import lower_builtin, models, register_model
 
+from modevo_ros.kernels.compiling import routine
 from modevo_ros.kernels.layout import Index, layout_of
 from modevo_ros.kernels.memory import StackType, load, move, store, type_of
 
@@ -164,7 +165,7 @@ def _next(context: Any, builder: ir.IRBuilder, signature: Any, args: Any, result
         builder.store(builder.add(index, _INTP(1)), counter)
 
 
-@register_jitable(_nrt=False)
+@routine
 def find(stack: list[int], value: int, start: int) -> int:
     """The index of the first `value` from `start` on, or −1."""
     for index in range(start, len(stack)):
@@ -173,7 +174,7 @@ def find(stack: list[int], value: int, start: int) -> int:
     return -1
 
 
-@register_jitable(_nrt=False)
+@routine
 def insert(stack: list[int], index: int, value: int) -> None:
     for later in range(index, len(stack)):
         stack[later], value = value, stack[later]

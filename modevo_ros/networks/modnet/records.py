@@ -50,12 +50,12 @@ class GenomeRecord:
 
 
 @routine
-def first_copy(genome: GenomeRecord, model: int) -> int:
-    """The first module that is a copy of the model-module, or −1."""
-    for index in range(len(genome.modules)):
-        if genome.modules[index].model == model:
-            return index
-    return -1
+def is_first_copy(genome: GenomeRecord, module: int) -> bool:
+    """Whether no earlier module has its model-module."""
+    first = 0
+    while genome.modules[first].model != genome.modules[module].model:
+        first += 1
+    return first == module
 
 
 @routine

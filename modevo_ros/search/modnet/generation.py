@@ -12,7 +12,7 @@ from modevo_ros.kernels.packing import pack_record, unpack_record, with_room
 from modevo_ros.networks.modnet.lineages import NO_ALIAS
 from modevo_ros.networks.modnet.network import ModularNetwork
 from modevo_ros.networks.modnet.population import Population
-from modevo_ros.networks.modnet.records import GenomeRecord, Lineage, first_copy
+from modevo_ros.networks.modnet.records import GenomeRecord, Lineage, is_first_copy
 from modevo_ros.search.algorithm import Draw
 from modevo_ros.search.modnet.breeder import Breeder, stock_words
 from modevo_ros.search.modnet.grouping import group
@@ -84,7 +84,7 @@ def _breed(
             unpack_record(b.genome, parents, ranked[parent])
             if rates.tournament and chance(b.random) < rates.crossover:
                 unpack_record(b.mate, parents, ranked[_rank(b.random, len(ranked), rates.tournament)])
-                cross(b, b.mate)
+                cross(b)
             _mutate(b, rates)
         words = with_room(words, used, _GENOME_SIZE)
         starts[child], used = used, pack_record(b.genome, words, used)
@@ -104,7 +104,7 @@ def _mutate(b: Breeder, rates: Rates) -> None:
     """Only the model-modules that are in use mutate."""
     genome = b.genome
     for index in range(len(genome.modules)):
-        if first_copy(genome, genome.modules[index].model) == index:
+        if is_first_copy(genome, index):
             model = genome.models[genome.modules[index].model]
             mutate_genes(b, model, rates.mutation, rates.creep)
             if chance(b.random) < (rates.reshape if model.open else rates.override):
@@ -129,6 +129,6 @@ def _lineages(scratch: Packed, words: Packed, starts: Integers, rows: Packed) ->
         unpack_record(genome, words, start)
         rows = with_room(rows, used, len(genome.modules) * _LINEAGE_SIZE)
         for index in range(len(genome.modules)):
-            if first_copy(genome, genome.modules[index].model) == index:
+            if is_first_copy(genome, index):
                 used = pack_record(genome.models[genome.modules[index].model].lineage, rows, used)
     return rows, used

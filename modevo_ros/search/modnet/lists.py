@@ -6,7 +6,6 @@ Each keeps `b.genome` valid. An operator that finds nothing to work on, or that 
 from modevo_ros.kernels.compiling import routine
 from modevo_ros.kernels.stacks import insert
 from modevo_ros.networks.modnet.records import (
-    GenomeRecord,
     ModelRecord,
     copies_of,
     drop_if_unused,
@@ -257,13 +256,13 @@ def _copy_model(b: Breeder) -> None:
 
 
 @routine
-def cross(b: Breeder, mate: GenomeRecord) -> None:
-    """Take whole model-modules from `mate`.
+def cross(b: Breeder) -> None:
+    """Take whole model-modules from `b.mate`.
 
     Each lineage that both have comes from either. One that only the mate uses replaces a model-module with the
     same ports, or joins the list for a later mutation to use.
     """
-    models = b.genome.models
+    models, mate = b.genome.models, b.mate
     for index in range(len(models)):
         theirs = find_lineage(mate, models[index].lineage) if bits(b.random, 1) else NONE
         if theirs >= 0 and _ports(mate.models[theirs]) == _ports(models[index]):
