@@ -30,6 +30,7 @@ from modevo_ros.runs.run import Run
 from modevo_ros.search.algorithm import Draw
 from modevo_ros.search.cmaes import CmaEs
 from modevo_ros.tasks.rollout import NativeEvaluator
+from modevo_ros.tasks.scores import Scores
 from modevo_ros.tasks.seeds import Purpose, episode_seeds
 
 HIDDEN = 4
@@ -98,7 +99,7 @@ def native_work(generations: int) -> Work:
     state = search.start(network, POPULATION, Draw(1, 0))
     for generation in range(1, generations + 1):
         fitness = task.fitness(evaluate(task, network, search.ask(network, state), seeds)).mean(axis=1)
-        state = search.tell(network, state, fitness, Draw(1, generation))
+        state = search.tell(network, state, Scores(fitness), Draw(1, generation))
     genomes = search.ask(network, state)
     return lambda: sum(int(evaluate(task, network, genomes, seeds)["steps"].sum()) for _ in range(20))
 

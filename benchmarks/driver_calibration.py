@@ -16,9 +16,10 @@ from modevo_ros.robots.emulator.rehearsal import rehearse
 from modevo_ros.robots.emulator.settings import Emulation
 from modevo_ros.robots.khepera.calibration import Survey, measure
 from modevo_ros.robots.khepera.robot import Connection, KheperaRobot
-from modevo_ros.runs.examine import task_for_test
-from modevo_ros.runs.results import describe, stack, summarise
+from modevo_ros.runs.protocol import task_for_test
+from modevo_ros.runs.results import describe, summarise
 from modevo_ros.tasks.arena.samples import write_samples
+from modevo_ros.tasks.tally import stack
 
 
 def main() -> None:

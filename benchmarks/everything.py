@@ -19,7 +19,7 @@ from modevo_ros.graphs.families import FAMILIES
 from modevo_ros.networks.network import Architecture
 from modevo_ros.resources import shipped
 from modevo_ros.runs.config import load_config
-from modevo_ros.runs.examine import open_world, task_for_test
+from modevo_ros.runs.protocol import task_for_test
 from modevo_ros.runs.run import Run
 from modevo_ros.tasks.catalog import TASKS
 
@@ -97,7 +97,7 @@ def networks() -> None:
 
 def pybullet_rate(controller: Controller) -> str:
     try:
-        world = open_world(task_for_test(controller, {"steps": 300}), "pybullet")
+        world = task_for_test(controller, {"steps": 300}).open_world("pybullet")
     except ModevoError:  # the task has no such world
         return "-"
     with world:

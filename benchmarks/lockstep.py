@@ -19,7 +19,7 @@ from modevo_ros.graphs.graph import LAUNCHER_VARIABLE
 from modevo_ros.graphs.runner import node_command
 from modevo_ros.nodes.base import ModevoNode
 from modevo_ros.nodes.episodes import Episodes
-from modevo_ros.runs.examine import open_world, task_for_test, unseen_seeds
+from modevo_ros.runs.protocol import task_for_test, unseen_seeds
 
 ROS_ARGUMENTS = ["--ros-args", "-r", f"__ns:=/benchmark_{os.getpid()}"]
 
@@ -34,7 +34,7 @@ def usage(process: subprocess.Popen) -> tuple[float, float]:
 def compare(name: str, count: int, episodes: Episodes, nodes: list[subprocess.Popen]) -> None:
     controller = load_controller(name)
     task, seeds = task_for_test(controller), unseen_seeds(0, count).tolist()
-    with open_world(task, "pybullet") as world:
+    with task.open_world("pybullet") as world:
         next(world.play(controller, 0))
         started = time.process_time()
         steps = sum(1 for seed in seeds for _ in world.play(controller, seed))

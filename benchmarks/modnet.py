@@ -17,11 +17,12 @@ import numpy as np
 from modevo_ros.networks.controller import Controller
 from modevo_ros.resources import resource
 from modevo_ros.runs.config import Config, load_config
-from modevo_ros.runs.examine import play, task_for_test, unseen_seeds
 from modevo_ros.runs.history import read_history
-from modevo_ros.runs.results import stack, summarise
+from modevo_ros.runs.protocol import task_for_test, unseen_seeds
+from modevo_ros.runs.results import summarise
 from modevo_ros.runs.run import Run
 from modevo_ros.tasks.rollout import NativeEvaluator
+from modevo_ros.tasks.world import make_evaluator
 
 NATIVE_EPISODES = 2000
 DEFAULTS = {"cartpole": (20, 40), "blimp": (10, 10)}  # seeds, and PyBullet episodes
@@ -51,7 +52,9 @@ def examine(controller: Controller, pybullet: int) -> Row:
     task, seeds = task_for_test(controller), unseen_seeds(0, NATIVE_EPISODES)
     tallies = {"native": NativeEvaluator(1)(task, controller.network, [controller.genome], seeds[None])}
     if pybullet:
-        tallies["pybullet"] = stack(play(controller, task.to_plain(), "pybullet", seeds[:pybullet]))
+        tallies["pybullet"] = make_evaluator(task, "pybullet", 1)(
+            task, controller.network, [controller.genome], seeds[None, :pybullet]
+        )
     row = {}
     for world, tally in tallies.items():
         result = summarise(task, tally)

@@ -13,11 +13,13 @@ from collections import Counter
 
 import numpy as np
 
-from modevo_ros import bullet
 from modevo_ros.networks.controller import Controller, load_controller
-from modevo_ros.runs.examine import examine, task_for_test, unseen_seeds
-from modevo_ros.runs.results import describe, stack, summarise
+from modevo_ros.runs.examine import examine
+from modevo_ros.runs.protocol import task_for_test, unseen_seeds
+from modevo_ros.runs.results import describe, summarise
 from modevo_ros.tasks.khepera.task import Khepera
+from modevo_ros.tasks.stage_world import NativeWorld
+from modevo_ros.tasks.tally import stack
 from modevo_ros.tasks.world import Values, World
 
 
@@ -39,8 +41,8 @@ def step(world: World, action: Values) -> tuple[Values, str]:
 def compare_steps(controller: Controller, task: Khepera, seeds: list[int]) -> None:
     outcomes: Counter[tuple[str, str]] = Counter()
     gaps = []
-    native = World(task)
-    with bullet.open_world(task) as world:
+    native = NativeWorld(task)
+    with task.open_world("pybullet") as world:
         for seed in seeds:
             native.reset(seed)
             controller.reset()
@@ -66,7 +68,7 @@ def apart(first: World, second: World) -> tuple[float, float]:
 def compare_rates(controller: Controller, task: Khepera, seeds: list[int]) -> None:
     print("native:", describe(examine(controller, task, episodes=1000, workers=1)))
     tallies = []
-    with bullet.open_world(task) as world:
+    with task.open_world("pybullet") as world:
         next(world.play(controller, 0))  # compiles
         start = time.process_time()
         for seed in seeds:

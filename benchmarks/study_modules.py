@@ -16,7 +16,7 @@ from modevo_ros.analysis.inspection.modules import usage
 from modevo_ros.analysis.inspection.subject import Subject
 from modevo_ros.analysis.statistics import mean_interval
 from modevo_ros.networks.modnet.network import ModularNetwork
-from modevo_ros.runs.examine import task_for_test
+from modevo_ros.runs.protocol import task_for_test
 from modevo_ros.runs.results import Result
 from modevo_ros.runs.study.record import read_record
 

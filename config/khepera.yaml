@@ -31,7 +31,7 @@ stages:
   # From one release to a whole arena, where a fault or a dead end costs all that would follow.
   - from: 1000
     islands: 4
-    goal: 5
+    goal: 1000          # all the cylinders, however many
     steps: 2000
     plant: false
     score: {fault: -3, time: -0.5}

@@ -1,5 +1,6 @@
 """The Python interface: what `modevo evolve` and `modevo evaluate` do."""
 
+import logging
 import os
 import shutil
 from collections.abc import Callable
@@ -10,9 +11,10 @@ from typing import Any
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.overrides import Overrides, merge, nested
 from modevo_ros.networks.controller import Controller, load_controller
-from modevo_ros.runs.config import load_config
-from modevo_ros.runs.examine import examine, task_for_test
+from modevo_ros.runs.config import choose_config
+from modevo_ros.runs.examine import examine
 from modevo_ros.runs.folder import new_folder
+from modevo_ros.runs.protocol import task_for_test
 from modevo_ros.runs.results import Result
 from modevo_ros.runs.run import Run
 from modevo_ros.tasks.catalog import choose_task
@@ -48,11 +50,10 @@ def evolve(
         progress: Called with the run after each generation.
         settings: More overrides, as in `seed=2`.
     """
-    chosen = choose_task(task)
-    if not (config := config or chosen.get("task")):
-        raise ModevoError("There is neither a config nor a task. Name a config, such as khepera, or add --task FILE.")
-    resolved = load_config(config, merge(nested(overrides), settings) | chosen)
-    folder = new_folder(config) if out is None else Path(out).expanduser()
+    resolved = choose_config(config, merge(nested(overrides), settings), task)
+    for notice in resolved.notices():
+        logging.getLogger(__name__).warning(notice)
+    folder = new_folder(config or resolved.task.name) if out is None else Path(out).expanduser()
     try:
         run = Run(resolved, folder, workers=workers)
     except ModevoError:
@@ -75,9 +76,9 @@ def evaluate(
     controller: Controller | str | os.PathLike[str],
     overrides: Overrides = (),
     *,
-    backend: str = "native",
+    backend: str | None = None,
     episodes: int | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     workers: int | None = None,
     task: str | os.PathLike[str] | None = None,
 ) -> Result:
@@ -86,9 +87,9 @@ def evaluate(
     Args:
         controller: A `Controller`, a controller file, a run folder or a shipped champion's name.
         overrides: Task settings over the protocol's, as in `{"sensors.noise": 0.1}`.
-        backend: "native" or "pybullet".
-        episodes: By default 500 natively and 10 in PyBullet.
-        seed: Chooses the episodes. One seed gives the same starts in both worlds.
+        backend: One of the task's worlds, such as "pybullet". By default the one that the search used.
+        episodes: By default as many as its run was tested on, and 10 in another world.
+        seed: Chooses the episodes, which start alike in every world. By default its run's.
         workers: Threads or processes; by default one for each core.
         task: The Python file of a task of your own.
     """

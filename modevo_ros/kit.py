@@ -7,7 +7,8 @@ from modevo_ros.kernels.lanes import Lanes, Mask, floor, sqrt, to_lanes, where
 from modevo_ros.kernels.layout import Rows, derived
 from modevo_ros.kernels.maths import any_lane, atan2, clip, cos, exp, maximum, minimum, nearest, sin, tanh, wrap
 from modevo_ros.networks.ports import Port
-from modevo_ros.tasks.task import Episode, Tally, Task
+from modevo_ros.tasks.tally import Tally
+from modevo_ros.tasks.task import Episode, Task
 
 __all__ = [
     "Episode",

@@ -11,6 +11,7 @@ from modevo_ros.networks.network import Architecture
 from modevo_ros.networks.ports import Port
 from modevo_ros.search.algorithm import Draw
 from modevo_ros.search.modnet.algorithm import ModnetSearch
+from modevo_ros.tasks.scores import Scores
 
 F = np.float32
 
@@ -41,7 +42,7 @@ def wander(network, seed, steps):
     search = ModnetSearch(**busy, restructure=0.7, reshape=0.2, override=0.2, group=0.1)
     state = search.start(network, 2, Draw(seed, 0))
     for generation in range(1, steps + 1):
-        state = search.tell(network, state, np.zeros(2), Draw(seed, generation))
+        state = search.tell(network, state, Scores(np.zeros(2)), Draw(seed, generation))
         yield state.genomes[0]
 
 

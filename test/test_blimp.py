@@ -7,11 +7,10 @@ import pytest
 from transforms3d.euler import euler2quat, quat2euler
 from transforms3d.quaternions import quat2mat
 
-from modevo_ros.runs.examine import open_world
 from modevo_ros.tasks.blimp import hull
 from modevo_ros.tasks.blimp.scene import attitude_of, xyz
 from modevo_ros.tasks.blimp.task import Blimp, Moves, Start, Variation, Wind
-from modevo_ros.tasks.world import World
+from modevo_ros.tasks.stage_world import NativeWorld
 
 CALM = Blimp(start=Start(0, 0), moves=Moves(0, 0), wind=Wind(0, 0))
 IDLE = np.zeros(7)
@@ -21,7 +20,7 @@ TILT = AIR * (25 + 25 / 9) / 5
 
 @pytest.fixture(params=["native", "pybullet"])
 def world(request):
-    with open_world(CALM, request.param) as world:
+    with CALM.open_world(request.param) as world:
         world.reset(0)
         yield world
 
@@ -102,7 +101,7 @@ def test_energy_falls_by_the_work_of_the_drag(world):
      ("thrust_left", {3: 1, 0: -1}), ("thrust_right", {3: 1})],
 )  # fmt: skip
 def test_each_motor_moves_the_inputs_as_documented(motor, signs):
-    world = World(CALM)
+    world = NativeWorld(CALM)
     world.reset(5)
     for _ in range(40):
         observation = world.step([20.0 * (port.name == motor) for port in CALM.outputs])
@@ -110,7 +109,7 @@ def test_each_motor_moves_the_inputs_as_documented(motor, signs):
 
 
 def test_inputs_are_euler_angles_and_the_offset_in_the_headings_frame():
-    world = World(Blimp(start=Start(tilt=0.6)))
+    world = NativeWorld(Blimp(start=Start(tilt=0.6)))
     for seed in range(5):
         assert np.all(np.abs(world.reset(seed)[:2]) < 0.6)
         for _ in range(350):
@@ -122,7 +121,7 @@ def test_inputs_are_euler_angles_and_the_offset_in_the_headings_frame():
 
 
 def test_the_target_moves_once_its_altitude_twice_and_the_wind_turns_four_times():
-    world, rows = World(Blimp()), []
+    world, rows = NativeWorld(Blimp()), []
     world.reset(1)
     while not world.done:
         world.step(IDLE)
@@ -138,7 +137,7 @@ def test_the_target_moves_once_its_altitude_twice_and_the_wind_turns_four_times(
 def test_open_loop_paths_agree_across_worlds_for_a_whole_episode():
     task = Blimp(variation=Variation(mass=2, wind=0.2, motor=0.3))
     limits = np.array([port.high for port in task.outputs])
-    with World(task) as native, open_world(task, "pybullet") as bullet:
+    with NativeWorld(task) as native, task.open_world("pybullet") as bullet:
         for seed in range(4):
             assert native.reset(seed).tolist() == bullet.reset(seed).tolist()
             for thrusts in (limits * np.random.default_rng(seed).uniform(-0.3, 0.3, (10, 7))).repeat(100, axis=0):
@@ -148,7 +147,7 @@ def test_open_loop_paths_agree_across_worlds_for_a_whole_episode():
 
 
 def test_the_scene_shows_the_target_the_wind_and_each_thrust():
-    world = World(Blimp())
+    world = NativeWorld(Blimp())
     world.reset(2)
     for _ in range(10):
         world.step([0, 0, 0, 0, -100, 0, 0])

@@ -8,18 +8,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from modevo_ros import Controller, bullet
+from modevo_ros import Controller
 from modevo_ros.bullet.tables import sample_table
 from modevo_ros.errors import ModevoError
 from modevo_ros.networks.controller import load_controller
-from modevo_ros.runs.examine import task_for_test, unseen_seeds
+from modevo_ros.runs.protocol import task_for_test, unseen_seeds
 from modevo_ros.tasks.arena.floor import HELD, ON_FLOOR, OUT, Arena
 from modevo_ros.tasks.arena.infrared import Sensors
 from modevo_ros.tasks.arena.samples import write_samples
 from modevo_ros.tasks.arena.variation import Variation
+from modevo_ros.tasks.double_pole.task import DoublePole
 from modevo_ros.tasks.khepera import body
 from modevo_ros.tasks.khepera.task import Khepera
-from modevo_ros.tasks.world import World
+from modevo_ros.tasks.stage_world import NativeWorld
 
 QUIET = Khepera(sensors=Sensors(noise=0))
 AHEAD, PICK_UP, RELEASE = (0.08, 0.08, 0, 0), (0, 0, 1, 0), (0, 0, 0, 1)
@@ -40,19 +41,17 @@ def arrange(world, robot, cylinder=None):
 
 @pytest.fixture(scope="module")
 def world():
-    with bullet.open_world(QUIET) as world:
+    with QUIET.open_world("pybullet") as world:
         yield world
 
 
-@pytest.mark.parametrize("name", ["nothing", "arena"])
-def test_a_task_without_a_world_is_refused(name):
-    task = type("Other", (Khepera,), {"name": name})()
-    with pytest.raises(ModevoError, match=f"{name} has no PyBullet world"):
-        bullet.open_world(task)
+def test_a_task_without_a_world_is_refused():
+    with pytest.raises(ModevoError, match="double_pole has no pybullet world"):
+        DoublePole().open_world("pybullet")
 
 
 def test_a_seed_gives_the_native_layout(world):
-    native = World(QUIET)
+    native = NativeWorld(QUIET)
     for seed in range(3):
         native.reset(seed), world.reset(seed)
         robot = native.state.robot
@@ -75,7 +74,7 @@ def test_a_seed_gives_the_native_layout(world):
 )
 def test_both_worlds_see_the_same_events(robot, cylinder, actions, events):
     task = replace(QUIET, plant=False)
-    for world in (World(task), bullet.open_world(task)):
+    for world in (NativeWorld(task), task.open_world("pybullet")):
         with world:
             arrange(world, robot, cylinder)
             for action in actions:
@@ -100,7 +99,7 @@ def test_a_champion_finds_lifts_and_drops_a_cylinder():
     champion = load_controller("khepera")
     task = replace(task_for_test(champion), goal=1, steps=1000)
     cleared = 0
-    with bullet.open_world(task) as world:
+    with task.open_world("pybullet") as world:
         for seed in unseen_seeds(0, 4).tolist():
             heights = [0.0]
             for _ in world.play(champion, seed):
@@ -119,7 +118,7 @@ def test_a_then_b_then_a_is_identical_even_if_watched():
     first = load_controller("khepera")
     second = Controller(first.network, -first.genome, period=first.period, task=first.task)
     task = replace(task_for_test(first), steps=300, plant=True)
-    with bullet.open_world(task) as world:
+    with task.open_world("pybullet") as world:
 
         def trace(controller, seed):
             return [(*seen, *action, world.body(), *world.scene()) for seen, action in world.play(controller, seed)]
@@ -146,7 +145,7 @@ def test_sampled_tables_make_the_native_sensors_read_as_the_rays_do(world, tmp_p
     tables = {f"{target}_table": tmp_path / f"{target}.sample" for target in ("wall", "cylinder")}
     for key, path in tables.items():
         write_samples(path, sample_table(key.removesuffix("_table"), angles=36))
-    native = World(Khepera(sensors=Sensors(noise=0, **tables)))
+    native = NativeWorld(Khepera(sensors=Sensors(noise=0, **tables)))
     for degrees, gap in [(0, 0.021), (40, 0.015), (-70, 0.019)]:
         heading, distance = math.radians(degrees), body.RADIUS + gap
         for scene in [((0.3 - distance, 0, heading),), ((0, 0, heading), (distance + body.CYLINDER_RADIUS, 0))]:
@@ -157,7 +156,7 @@ def test_sampled_tables_make_the_native_sensors_read_as_the_rays_do(world, tmp_p
 
 def test_noise_is_the_native_worlds():
     task = Khepera(sensors=Sensors(noise=0.05))
-    for world in (World(task), bullet.open_world(task)):
+    for world in (NativeWorld(task), task.open_world("pybullet")):
         with world:
             arrange(world, (0.25, 0, 0))
             readings = np.array([world.observe()[2] for _ in range(500)])
@@ -166,5 +165,5 @@ def test_noise_is_the_native_worlds():
 
 
 def test_ignored_settings_are_named(caplog):
-    bullet.open_world(Khepera(arena=Arena(cylinders=1), variation=Variation(slip=0.1, noise=0.1))).close()
+    Khepera(arena=Arena(cylinders=1), variation=Variation(slip=0.1, noise=0.1)).open_world("pybullet").close()
     assert caplog.messages == ["PyBullet has its own sensors and wheels, and ignores variation.slip."]

@@ -6,17 +6,17 @@ import numpy as np
 import pytest
 
 from modevo_ros import evaluate, evolve, load_controller
-from modevo_ros.runs.examine import open_world
 from modevo_ros.tasks.cartpole.task import Cartpole, Disturbance, Start, Variation
 from modevo_ros.tasks.double_pole.task import DoublePole
-from modevo_ros.tasks.world import World
+from modevo_ros.tasks.stage_world import NativeWorld
+from modevo_ros.tasks.tally import Tally
 
 UNDISTURBED = Cartpole(start=Start(0, 0), disturbance=Disturbance(position=0, angle=0))
 BACKENDS = ["native", "pybullet"]
 
 
 def released(backend, angle):
-    world = open_world(UNDISTURBED, backend)
+    world = UNDISTURBED.open_world(backend)
     world.reset(0)
     world.state.angle = angle
     world.start()
@@ -60,7 +60,7 @@ def test_momentum_is_the_impulse_of_the_limited_force(backend):
 
 def test_open_loop_paths_agree_across_worlds_with_variation_and_disturbances():
     task = Cartpole(disturbance=Disturbance(interval=20), variation=Variation(0.3, 0.5, 0.2))
-    with World(task) as native, open_world(task, "pybullet") as bullet:
+    with NativeWorld(task) as native, task.open_world("pybullet") as bullet:
         for seed in range(10):
             assert native.reset(seed).tolist() == bullet.reset(seed).tolist()
             fallen = False
@@ -72,16 +72,18 @@ def test_open_loop_paths_agree_across_worlds_with_variation_and_disturbances():
 
 
 def test_disturbances_come_evenly_and_not_at_the_last_step():
-    world = World(Cartpole(start=Start(0, 0), disturbance=Disturbance(angle=0)))
+    world = NativeWorld(Cartpole(start=Start(0, 0), disturbance=Disturbance(angle=0)))
     positions = [world.reset(3)[0]] + [world.step([0.0])[0] for _ in range(1000)]
     assert (np.flatnonzero(np.diff(positions)) + 1).tolist() == [250, 500, 750]
 
 
 def test_a_pole_that_keeps_swinging_is_not_at_rest():
-    tally = dict.fromkeys(Cartpole.measures, 0.0) | {"steps": 1000}
-    assert Cartpole().figures(tally | {"last_swing": 0.005})["at_rest"]
-    assert not Cartpole().figures(tally | {"last_swing": 0.05})["at_rest"]
-    assert not Cartpole().figures(tally | {"angle": 0.3})["at_rest"]
+    def at_rest(**measures):
+        return Cartpole().figures(Tally(1000, dict.fromkeys(Cartpole.measures, 0.0) | measures))["at_rest"]
+
+    assert at_rest(last_swing=0.005)
+    assert not at_rest(last_swing=0.05)
+    assert not at_rest(angle=0.3)
 
 
 def double_pole_rates(state, force):
@@ -106,7 +108,7 @@ def double_pole_step(state, command):
 
 
 def test_the_double_pole_follows_lagranges_equations():
-    world = World(DoublePole())
+    world = NativeWorld(DoublePole())
     for commands in ([0.0, 0.01, -0.01] * 4, [3, -12, 12, -2, 0.5, 1, -1, 0.2]):
         state = np.array([0, math.radians(4), 0, 0, 0, 0])
         assert world.reset(0) == pytest.approx(state[:3])

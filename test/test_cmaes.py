@@ -11,6 +11,7 @@ from modevo_ros import evolve
 from modevo_ros.errors import ModevoError
 from modevo_ros.search.algorithm import Draw
 from modevo_ros.search.cmaes import CmaEs
+from modevo_ros.tasks.scores import Scores
 
 NETWORK = SimpleNamespace(genes=6, weight_limit=4.0)
 OPTIMUM = np.array([1, -2, 3, 0.5, -3.9, 0])
@@ -26,7 +27,7 @@ def generations(search, fitness, count, population=12, ancestor=None):
     for number in range(count):
         genomes = search.ask(NETWORK, state)
         yield state, genomes
-        state = search.tell(NETWORK, state, fitness(genomes), Draw(1, number + 1))
+        state = search.tell(NETWORK, state, Scores(fitness(genomes)), Draw(1, number + 1))
 
 
 @pytest.mark.parametrize(("diagonal", "population"), [(False, 12), (True, 12), (True, 600)])
@@ -57,7 +58,7 @@ def test_a_saved_state_goes_on_exactly(diagonal):
     for state, genomes in generations(search, lambda genomes: -np.abs(genomes[:, 0]).round(), 12):
         loaded = search.parse(NETWORK, json.loads(json.dumps(search.dump(NETWORK, state))), "test")
         assert np.array_equal(search.ask(NETWORK, loaded), genomes)
-        after = [search.tell(NETWORK, each, ellipsoid(genomes), Draw(9, 9)) for each in (state, loaded)]
+        after = [search.tell(NETWORK, each, Scores(ellipsoid(genomes)), Draw(9, 9)) for each in (state, loaded)]
         assert search.dump(NETWORK, after[0]) == search.dump(NETWORK, after[1])
 
 

@@ -14,6 +14,7 @@ from modevo_ros.networks.network import Architecture
 from modevo_ros.robots.export import export
 from modevo_ros.runs.config import load_config
 from modevo_ros.search.algorithm import Draw
+from modevo_ros.tasks.scores import Scores
 
 pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 
@@ -35,7 +36,7 @@ def random_controllers(name, overrides, count=2):
     network, search, rng = config.built_network, config.search, np.random.default_rng(0)
     state = search.start(network, 20, Draw(1, 0))
     for generation in range(1, 12):
-        state = search.tell(network, state, rng.random(len(search.ask(network, state))), Draw(1, generation))
+        state = search.tell(network, state, Scores(rng.random(len(search.ask(network, state)))), Draw(1, generation))
     genomes = sorted(search.ask(network, state), key=lambda genome: -len(network.decode(genome)[1]))
     return [Controller(network, genome, period=0.1, task={}) for genome in genomes[:count]]
 
@@ -52,10 +53,14 @@ def assert_same_steps(controller, folder, flags=STRICT):
         controller.reset()
         library.controller_reset(state.ctypes)
         observations = (size * rng.uniform(low, high, (100, len(low)))).astype(np.float32)
-        observations[-2, 0] = np.nan
+        observations[[20, 40, 60], [0, -1, 0]] = np.nan, np.inf, -np.inf
         for observation in observations:
-            library.controller_step(state.ctypes, observation.ctypes, action.ctypes)
-            np.testing.assert_array_equal(action, controller.step(observation))
+            status = library.controller_step(state.ctypes, observation.ctypes, action.ctypes)
+            if np.isfinite(observation).all():  # neither side's memory took in the bad ones
+                assert status == 0
+                np.testing.assert_array_equal(action, controller.step(observation))
+            else:
+                assert (status, action.any()) == (-1, False)
 
 
 @pytest.mark.parametrize(("name", "overrides"), CASES, ids=str)

@@ -11,10 +11,11 @@ from modevo_ros.analysis.inspection.modules import lesions, usage
 from modevo_ros.analysis.inspection.subject import Subject
 from modevo_ros.cli.main import main
 from modevo_ros.runs.config import load_config
-from modevo_ros.runs.examine import examine, task_for_test
+from modevo_ros.runs.examine import examine
+from modevo_ros.runs.protocol import task_for_test
 
 CONFIG = load_config("khepera_nolfi")
-TASK = CONFIG.task.for_test()
+TASK = CONFIG.task.protocol()
 VALUE, SELECTOR, BARRIER, BIAS = 0, 1, 6, 7
 
 

@@ -12,7 +12,7 @@ from modevo_ros.tasks.arena.samples import Samples, read_samples, write_samples
 from modevo_ros.tasks.arena.variation import Variation
 from modevo_ros.tasks.rollout import NativeEvaluator
 from modevo_ros.tasks.seeds import Purpose, episode_seeds
-from modevo_ros.tasks.world import World
+from modevo_ros.tasks.stage_world import NativeWorld
 
 PICK_UP, RELEASE, AHEAD = [0, 0, 1, 0], [0, 0, 0, 1], [0.08, 0.08, 0, 0]
 
@@ -23,7 +23,7 @@ def task(**overrides):
 
 def staged(x, y, heading, cylinders=(), **overrides):
     """A world with the robot and these cylinders where the test wants them; lengths in mm."""
-    world = World(task(**overrides))
+    world = NativeWorld(task(**overrides))
     world.reset(1)
     state = world.state
     state.robot.x, state.robot.y, state.robot.heading = x / 1000, y / 1000, heading
@@ -56,7 +56,7 @@ def test_the_formulas_check_values():
 
 
 def test_sensing_and_driving_equal_the_reference_along_real_episodes():
-    world, champion, active = World(task(**{"goal": 5, "steps": 300})), load_controller("khepera"), 0
+    world, champion, active = NativeWorld(task(**{"goal": 5, "steps": 300})), load_controller("khepera"), 0
     for seed in range(4):
         expected = None
         for observation, action in world.play(champion, seed):
@@ -79,7 +79,7 @@ def test_every_cylinder_in_sight_adds_to_the_readings():
 
 
 def test_starts_are_spread_out_and_clear():
-    world, poses = World(task()), []
+    world, poses = NativeWorld(task()), []
     for seed in range(300):
         world.reset(seed)
         poses.append(pose(world))
@@ -106,7 +106,7 @@ def test_a_cylinder_is_planted_ahead_after_a_pick_up_but_not_in_the_test():
         world = staged(0, 0, 0, [(55, 0)], plant=plant)
         world.step(PICK_UP)
         assert [50 < x < 90 and abs(y) < 35 for x, y in standing(world)] == [True] * plant
-    protocol = task().for_test()
+    protocol = task().protocol()
     assert (protocol.plant, protocol.steps, protocol.to_release) == (False, 5000, 5)
 
 
@@ -143,7 +143,7 @@ def test_an_episode_is_the_same_in_any_lane_on_any_thread_and_alone():
     genomes = champion.genome + np.random.default_rng(0).normal(0, 2, (9, len(champion.genome))).astype(np.float32)
     seeds = episode_seeds(Purpose.TRAINING, 5, 11, genomes=9, group=1)
     batch = NativeEvaluator(3)(config.task, champion.network, genomes, seeds)
-    world = World(config.task)
+    world = NativeWorld(config.task)
     for (genome, episode), seed in np.ndenumerate(seeds):
         alone = type(champion)(champion.network, genomes[genome], period=0.1, task={})
         for _ in world.play(alone, int(seed)):

@@ -18,6 +18,7 @@ from modevo_ros.networks.modnet import chromosome
 from modevo_ros.search.algorithm import Draw
 from modevo_ros.search.modnet.algorithm import ModnetSearch, State
 from modevo_ros.search.modnet.twister import Twister, below, bits, chance, sample, twister_state
+from modevo_ros.tasks.scores import Scores
 
 MERGE = {"name": "merge", "inputs": ["a", "b"], "outputs": ["c", "d", "e"]}
 PATTERN = [{"from": "x", "to": "mix"}, {"from": "mix", "to": ["u", "v"]}, {"from": ["y", "z"], "to": ["u", "v", "mix"]}]
@@ -137,7 +138,7 @@ def test_given_signs_hold_at_first_and_evolution_may_override_signs_and_structur
     signs, shapes = kinds()
     assert signs == {(False, True, True)} and len(shapes) == 1
     for generation in range(1, 20):
-        state = search.tell(network, state, np.zeros(50), Draw(1, generation))
+        state = search.tell(network, state, Scores(np.zeros(50)), Draw(1, generation))
     assert min(map(len, kinds())) > 1
 
 
@@ -155,7 +156,7 @@ def test_crossover_passes_model_modules_whole_and_leaves_the_wiring():
     network = network_of(pool="unspecified")
     genome, mate = founders(network, 2)
     parents = State(network.pack([genome, mate] * 100), network.pack([]))
-    children = only(crossover=1, tournament=1).tell(network, parents, np.zeros(200), Draw(0, 1)).genomes
+    children = only(crossover=1, tournament=1).tell(network, parents, Scores(np.zeros(200)), Draw(0, 1)).genomes
     assert genome.links != mate.links
     assert {(child.modules, child.links) for child in children} == {genome[1:], mate[1:]}
     inherited = {model for child in children if child.links == genome.links for model in child.models}
@@ -167,7 +168,7 @@ def test_the_best_is_kept_and_a_restart_retires_it():
     state, fitness = search.start(network, 10, Draw(1, 0)), np.arange(10.0)
     best = search.ask(network, state)[-1]
     for generation in (1, 2, 3):
-        state = search.tell(network, state, fitness, Draw(1, generation))
+        state = search.tell(network, state, Scores(fitness), Draw(1, generation))
         genomes = search.ask(network, state)
         assert len(genomes) == 10 and best in genomes
         fitness = np.array([9.0 * (genome == best) for genome in genomes])
@@ -200,7 +201,7 @@ def test_a_batch_holds_each_circuit_once_and_the_census_counts_carriers():
     network, search = network_of(), ModnetSearch()
     state = search.start(network, 60, Draw(0, 0))
     for generation in range(1, 6):
-        state = search.tell(network, state, np.arange(60.0), Draw(0, generation))
+        state = search.tell(network, state, Scores(np.arange(60.0)), Draw(0, generation))
     batch, starts = network.batch(state.genomes), {}
     for genome, code_start, weight_start in zip(state.genomes, batch.code_start, batch.weight_start, strict=True):
         circuit, weights = network.decode(genome)

@@ -85,7 +85,7 @@ def test_an_observation_of_the_wrong_size_is_refused():
     [
         (lambda data: data["genome"].pop(), "has 127 weights"),
         (lambda data: data["genome"].__setitem__(5, float("nan")), r"genome\[5\] is nan"),
-        (lambda data: data.update(version=2), "format version 2.*upgrade"),
+        (lambda data: data.update(version=99), "format version 99.*upgrade"),
         (lambda data: data.pop("format"), "not a controller file"),
         (lambda data: data.pop("inputs"), "inputs is missing"),
         (lambda data: data.update(period="fast"), "period is 'fast'; expected a number"),

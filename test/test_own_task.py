@@ -130,7 +130,6 @@ ENDING = "s.done = s.x < 0.0\n"
         ("0.0 * action[0]", "action[1]", "line 26: act reads outside the 1 outputs"),
         (", observation: Rows", "", "line 22: sense has other arguments"),
         ("    @stage\n    def act", "    def act", "`act` that is not a stage"),
-        ("@dataclass(frozen=True)", "", "not a dataclass"),
         ('measures = ("x",)', 'measures = ("y",)', "measure 'y'"),
         ("    period = 0.1\n", "", "no `period`"),
         ('"m", -1, 1),)\n    outputs', '"m", -1, 1))\n    outputs', "expected a tuple of Port"),

@@ -17,7 +17,7 @@ from modevo_ros.tasks.blimp import hull
 from modevo_ros.tasks.cartpole import task as cartpole
 from modevo_ros.tasks.catalog import parse_task
 from modevo_ros.tasks.rollout import NativeEvaluator
-from modevo_ros.tasks.world import World
+from modevo_ros.tasks.stage_world import NativeWorld
 
 BOUNDS = {"cartpole": (2, 0.2), "blimp": (0.7, 0.7, 100, 20, 20)}
 VARIED = {"cartpole": {"cart_mass": 0.3, "pole_mass": 0.3, "motor": 0.3}, "blimp": {"mass": 3, "wind": 1, "motor": 0.3}}
@@ -31,7 +31,7 @@ def task_of(name, **settings):
 @pytest.mark.parametrize("gain", [1, -1])
 def test_fitness_is_the_papers_formula_on_the_observed_path(name, gain):
     task = task_of(name)
-    pid, world = task.baselines()["pid"], World(task)
+    pid, world = task.baselines()["pid"], NativeWorld(task)
     controller = Controller(pid.network, gain * pid.genome, period=task.period, task={})
     path = np.array([*(observation for observation, _ in world.play(controller, 4)), world.observe()])[1:]
     inside = np.all(np.abs(path) <= BOUNDS[name], axis=1)
@@ -48,7 +48,7 @@ def test_fitness_is_the_papers_formula_on_the_observed_path(name, gain):
 @pytest.mark.parametrize("name", BOUNDS)
 def test_an_episode_does_not_depend_on_its_neighbours(name):
     task = task_of(name, variation=VARIED[name])
-    pid, world = task.baselines()["pid"], World(task)
+    pid, world = task.baselines()["pid"], NativeWorld(task)
     genomes = np.random.default_rng(0).uniform(-0.2, 1, (40, len(pid.genome))).astype(np.float32) * pid.genome
     tally = NativeEvaluator(1)(task, pid.network, genomes, np.arange(120, dtype=np.uint32).reshape(40, 3))
     assert tally["steps"].min() < tally["steps"].max() == 1000
@@ -59,7 +59,7 @@ def test_an_episode_does_not_depend_on_its_neighbours(name):
 
 @pytest.mark.parametrize("name", BOUNDS)
 def test_a_command_that_is_not_a_number_fails_the_episode(name):
-    world = World(task_of(name))
+    world = NativeWorld(task_of(name))
     world.reset(0)
     world.step([np.nan] * len(world.task.outputs))
     assert world.done
@@ -68,11 +68,11 @@ def test_a_command_that_is_not_a_number_fails_the_episode(name):
 
 @pytest.mark.parametrize(("name", "key"), [(name, key) for name in VARIED for key in VARIED[name]])
 def test_each_variation_changes_the_path_but_not_the_start_or_the_test(name, key):
-    plain, varied = World(task_of(name)), World(task_of(name, variation={key: VARIED[name][key]}))
+    plain, varied = NativeWorld(task_of(name)), NativeWorld(task_of(name, variation={key: VARIED[name][key]}))
     assert plain.reset(7).tolist() == varied.reset(7).tolist()
     action = np.ones(len(plain.task.outputs))
     assert [plain.step(action).tolist() for _ in range(5)] != [varied.step(action).tolist() for _ in range(5)]
-    assert varied.task.for_test() == plain.task
+    assert varied.task.protocol() == plain.task
 
 
 @pytest.mark.parametrize("backend", ["native", "pybullet"])
@@ -82,7 +82,7 @@ def test_a_result_stands_beside_baselines_on_the_same_episodes(name, backend):
     result = evaluate(pid, backend=backend, episodes=3, workers=1)
     assert "do_nothing" in describe(result)
     baselines = result.pop("baselines")
-    assert baselines["pid"] == result
+    assert baselines["pid"].items() <= result.items()
     assert result["success_rate"] == 1
     assert result["figures"]["total_error"] < baselines["do_nothing"]["figures"]["total_error"] / 2
 

@@ -13,9 +13,11 @@ from modevo_ros.analysis.replay.camera import Camera
 from modevo_ros.cli.main import main
 from modevo_ros.errors import ModevoError
 from modevo_ros.networks.controller import load_controller
-from modevo_ros.runs.examine import examine, task_for_test
+from modevo_ros.runs.examine import examine
+from modevo_ros.runs.protocol import task_for_test
 from modevo_ros.tasks.scene import Shape, turned
-from modevo_ros.tasks.world import World
+from modevo_ros.tasks.stage_world import NativeWorld
+from modevo_ros.tasks.tally import Tally
 
 RED, BLUE = (1, 0, 0, 1), (0, 0, 1, 1)
 
@@ -45,7 +47,7 @@ def test_traces_are_the_episodes_that_evaluate_plays(backend, tmp_path):
     result = examine(champion, task, backend, 2, 3, workers=1)
     assert ends[0]["x"] != ends[1]["x"]
     assert result["steps"] == sum(end["step"] for end in ends)
-    assert result["mean_fitness"] == np.mean([task.fitness(end | {"steps": end["step"]}) for end in ends])
+    assert result["mean_fitness"] == np.mean([task.fitness(Tally(end["step"], end)) for end in ends])
 
 
 @pytest.mark.parametrize("backend", ["native", "pybullet"])
@@ -67,7 +69,7 @@ def test_a_gif_moves_in_real_time_and_ends_as_the_png(backend, tmp_path):
 def test_a_long_episode_is_thinned_evenly(monkeypatch):
     monkeypatch.setattr(replay_record, "MAX_FRAMES", 10)
     champion = load_controller("khepera")
-    world = World(replace(task_for_test(champion), steps=50))
+    world = NativeWorld(replace(task_for_test(champion), steps=50))
     recording = replay_record.record(world, champion, 1)
     *frames, last = recording.frames
     assert 5 <= len(frames) <= 10
@@ -77,9 +79,9 @@ def test_a_long_episode_is_thinned_evenly(monkeypatch):
 
 def test_a_task_with_no_scene_is_pointed_to_the_trace(monkeypatch):
     champion = load_controller("khepera")
-    monkeypatch.setattr(World, "scene", lambda self: [])
+    monkeypatch.setattr(NativeWorld, "scene", lambda self: [])
     with pytest.raises(ModevoError, match=r"nothing to draw.*\.csv"):
-        replay_record.record(World(task_for_test(champion)), champion, 0)
+        replay_record.record(NativeWorld(task_for_test(champion)), champion, 0)
 
 
 @pytest.mark.parametrize(

@@ -12,11 +12,11 @@ from modevo_ros.robots.hardware import HardwareError
 from modevo_ros.robots.ranges import from_range, from_scan
 from modevo_ros.robots.trial import Trial
 from modevo_ros.runs.config import load_config
-from modevo_ros.runs.examine import open_world, task_for_test
+from modevo_ros.runs.protocol import task_for_test
 from modevo_ros.tasks.catalog import parse_task
 from modevo_ros.tasks.khepera.task import Khepera
 from modevo_ros.tasks.roaming.profile import load_profile
-from modevo_ros.tasks.world import World
+from modevo_ros.tasks.stage_world import NativeWorld
 
 RANGED = [name for name in shipped("profiles") if name != "khepera"]
 OWN = "radius: 0.1\nwheel_base: 0.15\nmax_speed: 0.2\nfar: 0.5\nsensors: [{name: a, bearing_deg: 30}, {name: b}]\n"
@@ -44,8 +44,8 @@ def marched(task, state, sensor):
 @pytest.mark.parametrize("profile", RANGED)
 def test_native_ranges_agree_with_ray_casting_and_with_pybullet(profile):
     task = task_of(profile=profile, arena={"cylinders": 5})
-    native, seen, differences = World(task), 0, []
-    with open_world(task, "pybullet") as physical:
+    native, seen, differences = NativeWorld(task), 0, []
+    with task.open_world("pybullet") as physical:
         for seed in range(150):
             readings = native.reset(seed)
             expected = [task.profile.closeness(marched(task, native.state, sensor)) for sensor in task.profile.sensors]
@@ -61,7 +61,7 @@ def test_native_ranges_agree_with_ray_casting_and_with_pybullet(profile):
 def test_both_worlds_drive_alike_and_end_at_the_same_wall(profile):
     task, ends = task_of(profile=profile, arena={"cylinders": 0}), []
     for backend in ("native", "pybullet"):
-        with open_world(task, backend) as world:
+        with task.open_world(backend) as world:
             world.reset(3)
             while not world.done:
                 world.step(np.array([1, -1 if world.state.steps < 3 else 1]) * task.profile.max_speed / 2)
@@ -72,7 +72,7 @@ def test_both_worlds_drive_alike_and_end_at_the_same_wall(profile):
 
 
 def test_the_scores_follow_their_rules():
-    world = World(task_of(arena={"cylinders": 0}))
+    world = NativeWorld(task_of(arena={"cylinders": 0}))
     world.reset(0)
     robot, state = world.state.robot, world.state
     robot.x = state.last_x = -0.26
@@ -80,7 +80,7 @@ def test_the_scores_follow_their_rules():
     for action in [(0.08, 0.08)] * 30 + [(-0.08, -0.08), (-0.08, 0.08)]:
         world.step(action)
     assert (state.cells, state.cruised) == pytest.approx((3, 30), abs=0.01)
-    world = World(task_of("discriminate", profile="thymio"))
+    world = NativeWorld(task_of("discriminate", profile="thymio"))
     world.reset(0)
     world.state.cylinders[0].x = world.state.cylinders[0].y = world.state.robot.y = 0.0
     for gap in (0.16, 0.16, 0.18, 0.16, -0.001):

@@ -17,6 +17,7 @@ from modevo_ros.runs.results import wilson_interval
 from modevo_ros.runs.run import Run
 from modevo_ros.runs.selection import race
 from modevo_ros.tasks.rollout import NativeEvaluator
+from modevo_ros.tasks.scores import Scores
 from modevo_ros.tasks.seeds import Purpose
 
 SMALL = {"generations": 12, "population": 20, "selection.episodes": 4, "test_episodes": 8}
@@ -98,27 +99,22 @@ def test_a_run_can_start_from_a_champion_of_the_same_network(tmp_path):
 
 
 def test_a_race_gives_close_contenders_more_episodes_and_finds_the_best():
-    config, counts = load_config("khepera_nolfi"), np.zeros(16)
+    counts = np.zeros(16)
 
-    def coins(task, network, genomes, seeds):
+    def coins(genomes, seeds):
         counts[genomes] += seeds.shape[1]
-        wins = (seeds % 1000 < 60 * np.array(genomes)[:, None]) * 5.0
-        return dict.fromkeys(task.measures, np.zeros(seeds.shape)) | {"released": wins, "steps": np.ones(seeds.shape)}
+        return Scores(np.zeros(len(genomes)), success=seeds % 1000 < 60 * np.array(genomes)[:, None])
 
-    assert race(coins, config.task, None, list(range(16)), 100, seed=1) == 15
+    assert race(coins, list(range(16)), 100, seed=1) == 15
     assert counts.tolist() == [100] * 8 + [200] * 4 + [300] * 2 + [400] * 2
 
 
-def test_a_race_between_equally_successful_genomes_goes_by_the_users_score():
-    def second_is_quicker(task, network, genomes, seeds):
-        steps = np.broadcast_to(1000.0 - 500 * np.array(genomes)[:, None], seeds.shape)
-        return dict.fromkeys(task.measures, np.zeros(seeds.shape)) | {
-            "released": np.full(seeds.shape, 5),
-            "steps": steps,
-        }
+@pytest.mark.parametrize("has_failures", [True, False])
+def test_a_race_that_successes_do_not_settle_goes_by_fitness(has_failures):
+    def second_is_fitter(genomes, seeds):
+        return Scores(np.array(genomes, float), success=np.ones(seeds.shape, bool) if has_failures else None)
 
-    task = load_config("khepera_nolfi", ["score.time=-1"]).task
-    assert race(second_is_quicker, task, None, [0, 1], 10, seed=1) == 1
+    assert race(second_is_fitter, [0, 1], 10, seed=1) == 1
 
 
 def test_a_nan_score_never_wins(tmp_path):

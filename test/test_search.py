@@ -6,6 +6,7 @@ import pytest
 from modevo_ros.runs.config import load_config
 from modevo_ros.search.algorithm import Algorithm, Draw
 from modevo_ros.search.genetic import Genetic
+from modevo_ros.tasks.scores import Scores
 
 NETWORK = load_config("khepera_nolfi").built_network
 FIXED = NETWORK.architecture.algorithms
@@ -23,7 +24,7 @@ def test_genes_are_8_bits_from_minus_10_to_10():
 
 def test_the_best_20_leave_5_copies_each():
     genes, fitness = population(), np.random.default_rng(0).permutation(100).astype(float)
-    children = Genetic(mutation=0).tell(NETWORK, genes, fitness, Draw(0, 1))
+    children = Genetic(mutation=0).tell(NETWORK, genes, Scores(fitness), Draw(0, 1))
     copies = (children[:, None] == genes).all(axis=2).sum(axis=0)
     assert copies.tolist() == [5 * (value >= 80) for value in fitness]
 
@@ -31,7 +32,7 @@ def test_the_best_20_leave_5_copies_each():
 def test_redrawing_2_percent_of_bits_flips_1_percent_everywhere():
     genes = np.zeros((100, 128), np.uint8)
     flips = np.array(
-        [np.unpackbits(Genetic().tell(NETWORK, genes, np.zeros(100), Draw(3, g)), axis=1) for g in range(100)]
+        [np.unpackbits(Genetic().tell(NETWORK, genes, Scores(np.zeros(100)), Draw(3, g)), axis=1) for g in range(100)]
     )
     assert flips.mean() == pytest.approx(0.01, rel=0.02)
     assert flips.sum(axis=(0, 1)).min() > 55 and flips.sum(axis=(0, 1)).max() < 150
@@ -41,7 +42,9 @@ def test_redrawing_2_percent_of_bits_flips_1_percent_everywhere():
 def test_crossover_joins_a_parents_head_to_another_genomes_tail():
     genes = np.full((100, 128), 255, np.uint8)
     genes[0] = 0
-    children = Genetic(parents=0.01, mutation=0, crossover=0.5).tell(NETWORK, genes, -np.arange(100.0), Draw(0, 1))
+    children = Genetic(parents=0.01, mutation=0, crossover=0.5).tell(
+        NETWORK, genes, Scores(-np.arange(100.0)), Draw(0, 1)
+    )
     bits = np.unpackbits(children, axis=1).astype(int)
     assert (np.diff(bits) >= 0).all() and not bits[:, 0].any()
     assert 35 < bits[:, -1].sum() < 65 and (bits.sum(axis=1) % 8).any()
@@ -59,7 +62,7 @@ def test_each_algorithm_climbs_past_unscored_genomes_and_survives_a_checkpoint(n
             assert np.array_equal(search.ask(network, state), genomes)
         fitness = -np.square(genomes - goal).mean(axis=1)
         fitness[generation % 41] = -np.inf
-        state = search.tell(network, state, fitness, Draw(1, generation))
+        state = search.tell(network, state, Scores(fitness), Draw(1, generation))
     assert np.square(search.leaders(state, genomes, fitness, 1)[0] - goal).mean() < np.square(goal).mean() / 5
 
 

@@ -20,7 +20,7 @@ from modevo_ros.robots.khepera.hardware import KheperaHardware
 from modevo_ros.robots.khepera.protocol import COUNTERS, PROXIMITY, ReplyError, parse_reply
 from modevo_ros.robots.khepera.robot import Connection, KheperaRobot
 from modevo_ros.robots.trial import Trial
-from modevo_ros.runs.examine import task_for_test
+from modevo_ros.runs.protocol import task_for_test
 from modevo_ros.tasks.arena.floor import Arena
 from modevo_ros.tasks.arena.samples import read_samples
 from modevo_ros.tasks.khepera.task import Khepera

@@ -99,6 +99,3 @@ def _munk_moment(airspeed: Values) -> tuple[float, float, float]:
     u, v, w = airspeed.tolist()
     excess = hull.BROADSIDE_ADDED_MASS - hull.EDGEWISE_ADDED_MASS
     return -excess * v * w, excess * u * w, 0.0
-
-
-WORLD = BlimpWorld

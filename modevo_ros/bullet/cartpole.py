@@ -53,6 +53,3 @@ class CartpoleWorld(BulletWorld):
 
     def body(self) -> Body:
         return self.model.body()
-
-
-WORLD = CartpoleWorld

@@ -105,6 +105,3 @@ class KheperaWorld(BulletWorld):
             del self._cylinders[body]
         self._cylinders[self.collector.arena.add_cylinder(self._spare.x, self._spare.y)] = self._spare
         self._spare_seen = self._spare_state()
-
-
-WORLD = KheperaWorld

@@ -3,12 +3,11 @@
 from pathlib import Path
 
 from modevo_ros.bullet.client import Client
-from modevo_ros.tasks.scene import Body
+from modevo_ros.tasks.stage_world import StageWorld
 from modevo_ros.tasks.task import Task
-from modevo_ros.tasks.world import World
 
 
-class BulletWorld(World):
+class BulletWorld(StageWorld):
     """The task's own `reset` and `referee`, around bodies that PyBullet moves.
 
     A subclass's `start` clears `client` and builds the bodies, so that no episode depends on an earlier one.
@@ -18,9 +17,8 @@ class BulletWorld(World):
         super().__init__(task)
         self.client, self.urdf = client, urdf
 
-    def body(self) -> Body:
-        """The state of the robot that `urdf` describes."""
-        raise NotImplementedError
+    def robot_description(self) -> str:
+        return self.urdf.read_text()
 
     def close(self) -> None:
         self.client.close()

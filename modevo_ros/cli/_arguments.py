@@ -17,10 +17,12 @@ def add_task(parser: ArgumentParser) -> None:
 
 
 def add_world(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--backend", choices=("native", "pybullet"), default="native", help="the world (default: native)"
-    )
-    parser.add_argument("--seed", type=int, default=0, metavar="S", help="chooses the episodes (default: 0)")
+    parser.add_argument("--backend", metavar="WORLD", help="native or pybullet (default: the one that the search used)")
+    add_seed(parser)
+
+
+def add_seed(parser: ArgumentParser) -> None:
+    parser.add_argument("--seed", type=int, metavar="S", help="chooses the episodes (default: the controller's run's)")
 
 
 def add_workers(parser: ArgumentParser) -> None:

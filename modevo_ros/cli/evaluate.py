@@ -12,7 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_overrides(parser, "sensors.noise=0.1")
     add_task(parser)
     add_world(parser)
-    parser.add_argument("--episodes", type=int, metavar="N", help="default: 500 native, 10 in PyBullet")
+    parser.add_argument("--episodes", type=int, metavar="N", help="default: its run's, and 10 in another world")
     add_workers(parser)
     parser.add_argument(
         "--sweep", metavar="key=A,B,…", help="test at each value of one setting, as in variation.reach=0,0.002,0.004"

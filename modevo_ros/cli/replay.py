@@ -20,12 +20,12 @@ def run(arguments: Namespace) -> None:
     from modevo_ros.analysis.replay.write import replay
     from modevo_ros.files.overrides import nested
     from modevo_ros.networks.controller import load_controller
-    from modevo_ros.runs.examine import task_for_test
+    from modevo_ros.runs.protocol import task_for_test
+    from modevo_ros.runs.results import verdict
     from modevo_ros.tasks.catalog import choose_task
 
     controller = load_controller(arguments.controller)
     task = task_for_test(controller, nested(arguments.overrides) | choose_task(arguments.task), arguments.backend)
     options = {name: getattr(arguments, name) for name in ("backend", "seed", "episode")}
     tally = replay(controller, task, arguments.out, **options)
-    outcome = ", ".join(kind for kind, happened in task.failures(tally).items() if happened) or "success"
-    print(f"{arguments.out}: {outcome} after {tally['steps']:.0f} steps, fitness {task.fitness(tally):.4f}")
+    print(f"{arguments.out}: {verdict(task, tally)}, fitness {task.fitness(tally):.4f}")

@@ -138,15 +138,3 @@ def parse_json(text: bytes | str, source: str) -> Any:
         return json.loads(text, object_pairs_hook=mapping)
     except (ValueError, RecursionError) as error:
         raise ModevoError(f"{source}: is damaged or is not JSON ({error}). Restore it from a copy.") from None
-
-
-def check_format(data: Any, kind: str, version: int, source: str) -> dict[str, Any]:
-    """The content of a stored file of this `kind`, without its `format` and `version` keys."""
-    if not isinstance(data, dict) or data.get("format") != f"modevo {kind}":
-        raise ModevoError(f'{source}: is not a {kind} file: it lacks "format": "modevo {kind}". Check the path.')
-    if data.get("version") != version:
-        raise ModevoError(
-            f"{source}: has format version {data.get('version')!r}, and this release reads version {version}. "
-            "If a newer release wrote it, upgrade modevo_ros."
-        )
-    return {name: value for name, value in data.items() if name not in ("format", "version")}

@@ -89,6 +89,11 @@ def fields_of(cls: Any) -> dict[str, tuple[dataclasses.Field[Any], Any]]:
     return {field.name: (field, hints[field.name]) for field in dataclasses.fields(cls) if field.init}
 
 
+def default_of(field: dataclasses.Field[Any]) -> Any:
+    """Return a field's default value, or `dataclasses.MISSING` if it has none."""
+    return field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
+
+
 def parse(cls: type[Settings], data: Any, source: str) -> Settings:
     """Check plain `data` from `source` against the dataclass `cls`, and build it."""
     return parse_at(cls, data, Place(source))

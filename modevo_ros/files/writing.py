@@ -32,11 +32,6 @@ def write_file(path: Path, content: str | bytes, *, keep_as: Path | None = None)
         raise ModevoError(f"{path}: cannot be written ({error.strerror}). What it held is untouched.") from None
 
 
-def stored(kind: str, version: int, content: dict[str, Any]) -> dict[str, Any]:
-    """`content` under the header that `check_format` reads."""
-    return {"format": f"modevo {kind}", "version": version, **content}
-
-
 def json_text(data: Any, indent: int | None = 1) -> str:
     """Indented JSON, with each list of numbers on one line."""
     text = json.dumps(data, indent=indent, ensure_ascii=False)

@@ -1,8 +1,8 @@
 """A genome at work, one step at a time, and the controller file that carries it between worlds."""
 
 import functools
+import hashlib
 import os
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,25 +11,30 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from modevo_ros.errors import ModevoError, suggest
-from modevo_ros.files.reading import check_format, parse_json, read_bytes
+from modevo_ros.files.formats import check_format, stored
+from modevo_ros.files.reading import parse_json, read_bytes
 from modevo_ros.files.schema import SettingError, parse, plain
-from modevo_ros.files.writing import json_text, stored, write_file
-from modevo_ros.kernels.lanes import LANES
-from modevo_ros.kernels.layout import Floats, allocate
-from modevo_ros.networks.circuit import ROWS, Circuit, Kind, Unit, scaling_of, think
+from modevo_ros.files.writing import json_text, write_file
+from modevo_ros.kernels.layout import Floats
+from modevo_ros.networks.circuit import Circuit, Unit
+from modevo_ros.networks.forward import ForwardPass
 from modevo_ros.networks.network import Architecture, Genome, Network
 from modevo_ros.networks.ports import Ports, names
 from modevo_ros.resources import find, find_in_run, shipped
 
-VERSION = 1
+LARGEST_INPUT = 1e30  # a larger one could overflow float32 in a sum
 CHAMPION = "champion.json"  # a run folder's controller file
 
 
 class Controller:
     """Maps observations to actions, both in SI units and in the order of `inputs` and `outputs`.
 
-    It is the search's own forward pass with one lane in use. `task` holds the name and settings of the task that
-    it was evolved for, as plain data, and `origin` how it was made.
+    Attributes:
+        period: The seconds in a control step.
+        task: The name and settings of the task that it was evolved for, as plain data.
+        test: The `test` section of its config: settings that its test protocol has over the task's.
+        origin: How it was made: the run's `seed`, `generations` and `test_episodes`, and a digest of its `files`.
+        source: Where it was read from, for messages.
     """
 
     def __init__(
@@ -39,61 +44,66 @@ class Controller:
         *,
         period: float,
         task: dict[str, Any],
+        test: dict[str, Any] | None = None,
         origin: dict[str, Any] | None = None,
         source: str = "controller",
     ) -> None:
         self.network, self.genome, self.period = network, genome, period
-        self.task, self.origin, self.source = task, origin or {}, source
+        self.task, self.test, self.origin, self.source = task, test or {}, origin or {}, source
         self.inputs, self.outputs = network.inputs, network.outputs
-        self._signals = allocate((len(self.inputs) + len(self.outputs)) * LANES).reshape(-1, LANES)
 
     @functools.cached_property
-    def _decoded(self) -> tuple[Circuit, Floats]:
+    def _forward(self) -> ForwardPass:
         """Not before it is needed: decoding may compile, and a driver that only checks the ports must not stall."""
-        return self.network.decode(self.genome)
+        return ForwardPass(*self.network.decode(self.genome), self.inputs, self.outputs)
 
     @property
     def circuit(self) -> Circuit:
-        return self._decoded[0]
+        """The units that the genome decodes to."""
+        return self._forward.circuit
 
     @property
     def weights(self) -> Floats:
-        return self._decoded[1]
+        """The weights of the circuit's SUM units, in order."""
+        return self._forward.weights
 
-    @functools.cached_property
-    def _neurons(self) -> Floats:
-        return allocate(self.circuit.code[ROWS] * LANES).reshape(-1, LANES)
-
-    @functools.cached_property
-    def _think(self) -> Callable[[], None]:
-        weights = np.repeat(self.weights, LANES)
-        scaling = scaling_of(self.inputs, self.outputs)
-        return think.bind(self.circuit.code, weights, self._neurons, self._signals, scaling)
-
-    @functools.cached_property
+    @property
     def contests(self) -> dict[str, Unit]:
         """For each output that modules compete for, the unit that decides."""
-        units = {unit.target: unit for unit in self.circuit.units() if unit.kind == Kind.WINNER}
-        rows = zip(names(self.outputs), self.circuit.outputs, strict=True)
-        return {name: units[row] for name, row in rows if row in units}
+        return self._forward.contests
+
+    @property
+    def digest(self) -> str:
+        """The SHA-256 of the file that `save` writes."""
+        return hashlib.sha256(self.to_json().encode()).hexdigest()
 
     def reset(self) -> None:
         """Clear the memory, as at the start of an episode."""
-        self._neurons.fill(0)
+        self._forward.reset()
 
     def step(self, observation: ArrayLike) -> NDArray[np.float64]:
-        """The action for the next `period` seconds."""
-        values, count = np.asarray(observation), len(self.inputs)
-        if values.shape != (count,):
-            expected = ", ".join(names(self.inputs))
-            raise ModevoError(f"The observation has shape {values.shape}; expected {count} values: {expected}.")
-        self._signals[:count, 0] = values
-        self._think()
-        return self._signals[count:, 0].astype(np.float64)
+        """Return the action for the next `period` seconds, of shape (outputs,), for an observation of shape (inputs,).
+
+        Raises `ModevoError` for another shape or a value that is not a finite number. The memory is then untouched.
+        """
+        return self._forward.step(self._checked(observation))
+
+    def _checked(self, observation: ArrayLike) -> NDArray[np.float64]:
+        try:
+            values = np.asarray(observation, np.float64)
+        except (TypeError, ValueError):
+            raise ModevoError(f"The observation is {observation!r:.80}; expected a list of numbers.") from None
+        if values.shape != (len(self.inputs),):
+            expected = f"{len(self.inputs)} values: {', '.join(names(self.inputs))}"
+            raise ModevoError(f"The observation has shape {values.shape}; expected {expected}.")
+        for port, value in zip(self.inputs, values.tolist(), strict=True):
+            if not abs(value) < LARGEST_INPUT:
+                raise ModevoError(f"The input {port.name} is {value}; expected a finite number. Stop the robot.")
+        return values
 
     def winners(self) -> dict[str, int]:
-        """For each output that modules compete for, which one (from 0) had it in the last step."""
-        return {name: int(self._neurons[unit.target + 1, 0]) for name, unit in self.contests.items()}
+        """Return, for each output that modules compete for, which one (from 0) had it in the last step."""
+        return self._forward.winners()
 
     def to_json(self) -> str:
         content = _File(
@@ -103,19 +113,21 @@ class Controller:
             self.network.architecture,
             self.network.dump(self.genome),
             self.task,
+            self.test,
             self.origin,
         )
-        return json_text(stored("controller", VERSION, plain(content)))
+        return json_text(stored("controller", plain(content)))
 
     @classmethod
     def from_json(cls, text: str | bytes, source: str = "controller") -> "Controller":
-        content = parse(_File, check_format(parse_json(text, source), "controller", VERSION, source), source)
+        content = parse(_File, check_format(parse_json(text, source), "controller", source), source)
         try:
             network = content.network.build(content.inputs, content.outputs)
         except SettingError as error:
             raise ModevoError(f"{source}: {error.within('network')}") from None
         genome = network.parse(content.genome, source)
-        return cls(network, genome, period=content.period, task=content.task, origin=content.origin, source=source)
+        about = {name: getattr(content, name) for name in ("period", "task", "test", "origin")}
+        return cls(network, genome, source=source, **about)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_file(Path(path), self.to_json())
@@ -133,6 +145,7 @@ class _File:
     network: Architecture
     genome: Any
     task: dict[str, Any]
+    test: dict[str, Any] = field(default_factory=dict)
     origin: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:

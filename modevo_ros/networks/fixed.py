@@ -84,8 +84,27 @@ class FixedNetwork(Network):
         self._gene_of_weight = wiring.gene_of_weight
         self._one_to_one = wiring.gene_of_weight == list(range(wiring.genes))
 
+    def checked(self, genomes: Genomes) -> Floats:
+        genes = self._as_array(genomes)
+        if not len(genes):
+            raise ModevoError("There are no genomes. Give at least one.")
+        if not np.isfinite(genes).all():
+            genome, gene = np.argwhere(~np.isfinite(genes))[0]
+            raise ModevoError(f"genomes[{genome}, {gene}] is {genes[genome, gene]}; expected a finite number.")
+        return genes
+
+    def _as_array(self, genomes: Genomes) -> Floats:
+        expected = f"expected (genomes, {self.genes}): a row of this network's weights for each genome"
+        try:
+            genes = np.asarray(genomes, np.float32)
+        except (TypeError, ValueError):
+            raise ModevoError(f"The genomes are not rows of numbers of one length; {expected}.") from None
+        if genes.ndim != 2 or genes.shape[1] != self.genes:
+            raise ModevoError(f"The genomes have shape {genes.shape}; {expected}.")
+        return genes
+
     def _weights(self, genomes: Genomes) -> Floats:
-        genes = np.asarray(genomes, np.float32)
+        genes = self._as_array(genomes)
         if self._one_to_one:
             return genes
         return np.hstack([genes, np.tile(self._constants, (len(genes), 1))])[:, self._gene_of_weight]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from modevo_ros.files.schema import Choice
 from modevo_ros.kernels.layout import Floats
-from modevo_ros.networks.circuit import Circuit
+from modevo_ros.networks.circuit import LENGTH, WEIGHTS, Circuit
 from modevo_ros.networks.ports import Ports
 
 Genome: TypeAlias = Any
@@ -25,6 +25,11 @@ class Batch(NamedTuple):
     code_start: NDArray[np.int64]
     weights: Floats
     weight_start: NDArray[np.int64]
+
+    def decoded(self, genome: int) -> tuple[Circuit, Floats]:
+        """Return the circuit of the genome at this index, and the weights of its SUM units in order."""
+        code, weights = self.code[self.code_start[genome] :], self.weights[self.weight_start[genome] :]
+        return Circuit(code[: code[LENGTH]]), weights[: code[WEIGHTS]]
 
 
 def starts_of(parts: Sequence[Sized]) -> NDArray[np.int64]:
@@ -76,6 +81,10 @@ class Network(ABC):
     def batch(self, genomes: Genomes) -> Batch:
         """The genomes' circuits and weights."""
 
+    def checked(self, genomes: Genomes) -> Genomes:
+        """Return genomes from outside the package as `batch` takes them, or raise `ModevoError`."""
+        return genomes
+
     @abstractmethod
     def join(self, populations: Sequence[Any]) -> Genomes:
         """What a search asked for on several islands, as one population."""
@@ -90,5 +99,4 @@ class Network(ABC):
 
     def decode(self, genome: Genome) -> tuple[Circuit, Floats]:
         """The genome's circuit, and the weights of its SUM units in order."""
-        batch = self.batch([genome])
-        return Circuit(batch.code), batch.weights
+        return self.batch([genome]).decoded(0)

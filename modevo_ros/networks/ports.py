@@ -20,12 +20,20 @@ class Port:
     levels: int = setting(0, "Number of values that an output can take; 0 for any.", low=0, high=65536)
 
     def __post_init__(self) -> None:
+        for end in ("low", "high"):  # so that a file reads back as it was written
+            object.__setattr__(self, end, float(getattr(self, end)))
         if not self.low < self.high:
             raise SettingError("low", f"is {self.low} for port '{self.name}'; it must be below high ({self.high}).")
 
     @property
     def span(self) -> float:
+        """The value that reaches the network as ±1."""
         return max(abs(self.low), abs(self.high))
+
+    @property
+    def rest(self) -> float:
+        """The command that does least: 0, or the end of the range that is nearest to it."""
+        return min(max(0.0, self.low), self.high)
 
 
 Ports = tuple[Port, ...]

@@ -10,13 +10,13 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, String
 
 from modevo_ros.errors import ModevoError
-from modevo_ros.files.reading import check_format, parse_json
+from modevo_ros.files.formats import check_format, stored
+from modevo_ros.files.reading import parse_json
 from modevo_ros.files.schema import parse
-from modevo_ros.files.writing import stored
 from modevo_ros.networks.controller import Controller
 from modevo_ros.networks.ports import Ports
 
-VERSION = 1
+VERSION = 1  # of a description, which other programs read
 HEARTBEAT_SECONDS = 0.5  # the longest time between a world's `busy` messages
 PREVIEW = "/preview"  # follows the episode's id while a robot only watches; the controller's memory then starts afresh
 
@@ -61,12 +61,12 @@ class Description:
     measures: tuple[str, ...]  # those of the task that it observes by itself
 
     def message(self) -> String:
-        return String(data=json.dumps(stored("world", VERSION, asdict(self))))
+        return String(data=json.dumps(stored("world", asdict(self)) | {"version": VERSION}))
 
     @classmethod
     def read(cls, message: String) -> "Description":
         source = f"topic {DESCRIPTION.name}"
-        return parse(cls, check_format(parse_json(message.data, source), "world", VERSION, source), source)
+        return parse(cls, check_format(parse_json(message.data, source), "world", source), source)
 
 
 def controller_message(text: str, source: str) -> String:

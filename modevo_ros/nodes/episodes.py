@@ -15,7 +15,8 @@ from modevo_ros.files.reading import parse_json
 from modevo_ros.networks.controller import Controller
 from modevo_ros.nodes import contract
 from modevo_ros.nodes.base import ModevoNode
-from modevo_ros.tasks.task import Tally, Task
+from modevo_ros.tasks.tally import Tally
+from modevo_ros.tasks.task import Task
 
 # Ours, in seconds.
 POLL = 0.05
@@ -161,4 +162,4 @@ def read_tally(result: dict[str, Any], task: Task, world: str) -> Tally:
     tally, needed = result.get("tally"), ("steps", *task.measures)
     if not isinstance(tally, dict) or not all(isinstance(tally.get(name), int | float) for name in needed):
         raise ModevoError(f"{world} ended an episode with {tally}. It must give numbers for {', '.join(needed)}.")
-    return {name: tally[name] for name in needed}
+    return Tally(tally["steps"], {name: tally[name] for name in task.measures})

@@ -8,25 +8,27 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from std_msgs.msg import Float64, Int64
 
 from modevo_ros.errors import ModevoError
 from modevo_ros.graphs.families import check_family
 from modevo_ros.networks.controller import Controller
-from modevo_ros.networks.network import Genomes, Network
+from modevo_ros.networks.network import Genomes
 from modevo_ros.nodes import contract
 from modevo_ros.nodes.episodes import POLL, Interrupted
 from modevo_ros.nodes.manager import Manager
 from modevo_ros.runs.config import load_config
-from modevo_ros.runs.examine import task_for_test, unseen_seeds
 from modevo_ros.runs.folder import new_folder
 from modevo_ros.runs.history import Generation
-from modevo_ros.runs.results import describe_run, stack
+from modevo_ros.runs.protocol import task_for_test, unseen_seeds
+from modevo_ros.runs.results import describe_run
 from modevo_ros.runs.run import Run
-from modevo_ros.tasks.rollout import count_workers
 from modevo_ros.tasks.seeds import Purpose, Seeds, episode_seeds
-from modevo_ros.tasks.task import Tally, Task
+from modevo_ros.tasks.tally import Tally, stack
+from modevo_ros.tasks.task import Task
+from modevo_ros.tasks.world import count_workers
 
 # Ours, in seconds.
 PROGRESS_SECONDS = 0.2
@@ -43,7 +45,10 @@ class EvolutionManager(Manager):
         self._workers = count_workers(self.setting("workers", 0, "Threads for the search; 0 for one a core.") or None)
         self._config = load_config(self._config_name, self.overrides)
         check_family(self.launch, self._config.task.name, self._config_name)
-        self._test_seeds = unseen_seeds(self._config.seed, self.episode_count) if self.episode_count else None
+        if self.episode_count:
+            unseen_seeds(self._config.seed, self.episode_count)  # refuses a bad number now, not after the search
+        for notice in self._config.notices():
+            self.get_logger().warning(notice)
         self._run: Run | None = None
         self._reported: Generation | None = None
         self._generations = self.create_publisher(Int64, "~/generation", contract.LATCHED)
@@ -82,16 +87,15 @@ class EvolutionManager(Manager):
         from modevo_ros.analysis.fitness_plot import save_fitness_plot  # matplotlib takes half a second to load
 
         save_fitness_plot(run.folder)
-        seeds = self._test_seeds
-        if seeds is not None and (result := self.examine(champion, self._protocol(champion), seeds, speed=0.0)):
+        if self.episode_count and (result := self.examine(champion, self._protocol(champion), self._config.seed, 0.0)):
             world = self.episodes.description().world
-            run.record_test("graph" if world == "native" else world, result)
+            run.record_test("graph" if world == self._config.task.training_world else world, result)
         print(describe_run(run.summary, run.folder), flush=True)
 
     def _protocol(self, controller: Controller) -> Task:
         return task_for_test(controller, world=self.episodes.description().world)
 
-    def _evaluate(self, task: Task, network: Network, genomes: Genomes, seeds: Seeds) -> Tally:
+    def _evaluate(self, task: Task, network: Any, genomes: Genomes, seeds: Seeds) -> Tally:
         """The `Evaluator` that sends every episode through the controller node and the world."""
         tallies, settings = [], task.to_plain()
         for number, (genome, row) in enumerate(zip(genomes, seeds.tolist(), strict=True), 1):
@@ -100,7 +104,7 @@ class EvolutionManager(Manager):
             for seed in row:
                 self.hold()
                 tallies.append(self.episodes.play(task, seed))
-        return {name: values.reshape(seeds.shape) for name, values in stack(tallies).items()}
+        return stack(tallies).reshaped(*seeds.shape)
 
     @contextmanager
     def _stoppable(self) -> Iterator[None]:

@@ -13,10 +13,11 @@ from modevo_ros.networks.controller import Controller
 from modevo_ros.nodes import contract
 from modevo_ros.nodes.base import ModevoNode
 from modevo_ros.nodes.episodes import POLL, Episodes, Interrupted
-from modevo_ros.runs.results import Result, stack, summarise
+from modevo_ros.runs.protocol import unseen_seeds
+from modevo_ros.runs.results import Result, provenance, summarise, verdict
 from modevo_ros.tasks.catalog import choose_task
-from modevo_ros.tasks.seeds import Seeds
-from modevo_ros.tasks.task import Tally, Task
+from modevo_ros.tasks.tally import Tally, stack
+from modevo_ros.tasks.task import Task
 
 UNFINISHED = 130  # the exit status after a signal, as a shell's after Ctrl-C
 
@@ -67,20 +68,20 @@ class Manager(ModevoNode):
         if self.ending.is_set():
             raise Interrupted
 
-    def examine(self, controller: Controller, task: Task, seeds: Seeds, speed: float) -> Result | None:
+    def examine(self, controller: Controller, task: Task, seed: int, speed: float) -> Result | None:
         """The controller's result in the world; after a stop, over the episodes that were finished, if any."""
         self.enter("examining")
         self.episodes.cancelled = lambda: self.stop_asked
-        episodes = seeds[: 1 if task.deterministic else None].tolist()
+        episodes = unseen_seeds(seed, self.episode_count)[: 1 if task.deterministic else None].tolist()
         tallies: list[Tally] = []
-        beside: Result = {}
+        beside = provenance(controller, task, seed)
         try:
             self.episodes.load(controller)
             for number, seed in enumerate(episodes, 1):
                 self.hold()
                 self.caption(episode=f"{number}/{len(episodes)}")
                 tallies.append(self.episodes.play(task, seed, speed))
-                self.get_logger().info(f"Episode {number} of {len(episodes)}: {_verdict(task, tallies[-1])}")
+                self.get_logger().info(f"Episode {number} of {len(episodes)}: {verdict(task, tallies[-1])}")
             if self.episodes.description().lock_step and (baselines := task.baselines()):  # never on a robot
                 beside["baselines"] = {
                     name: self._try(name, other, task, episodes) for name, other in baselines.items()
@@ -137,9 +138,3 @@ def _split(overrides: str) -> list[str]:
         return shlex.split(overrides)
     except ValueError as error:
         raise ModevoError(f"overrides: cannot be read ({error}). Write key=value, with spaces between.") from None
-
-
-def _verdict(task: Task, tally: Tally) -> str:
-    result = summarise(task, stack([tally]))
-    failures = ", ".join(kind for kind, count in result["failures"].items() if count)
-    return f"{'success' if result['successes'] else failures or 'no score'} after {result['steps']} steps"

@@ -10,12 +10,10 @@ from geometry_msgs.msg import Twist
 from rclpy.experimental import EventsExecutor
 from rosgraph_msgs.msg import Clock
 
-from modevo_ros.errors import ModevoError
 from modevo_ros.nodes import contract
 from modevo_ros.nodes.markers import Markers
 from modevo_ros.nodes.robot_state import RobotState
 from modevo_ros.nodes.world_node import WorldNode
-from modevo_ros.runs.examine import open_world
 from modevo_ros.tasks.task import Task
 from modevo_ros.tasks.world import Values, World
 
@@ -47,19 +45,15 @@ class Simulator(WorldNode):
         return EventsExecutor()
 
     def configure(self, task: Task) -> str:
-        backend = "pybullet" if self._backend == "auto" else self._backend
-        try:
-            world = open_world(task, backend)
-        except ModevoError as error:
-            if self._backend != "auto":
-                raise
-            self.get_logger().info(f"Simulating natively. {error}")
-            world, backend = open_world(task, "native"), "native"
+        backend = self._backend
+        if backend == "auto":
+            backend = "pybullet" if "pybullet" in task.worlds else task.training_world
+        world = task.open_world(backend)
         self.close()
         self._world, world.watch = world, self._on_procedure
         world.reset(0)
         self._markers.clear()
-        self._robot.describe(urdf.read_text() if (urdf := getattr(world, "urdf", None)) else None)
+        self._robot.describe(world.robot_description())
         return backend
 
     def begin(self, seed: int) -> None:
@@ -105,8 +99,8 @@ class Simulator(WorldNode):
         self._clock_messages.publish(Clock(clock=stamp))
         if self._markers.wanted:
             self._markers.show(self._world.scene(), stamp)
-        if body := getattr(self._world, "body", None):
-            self._robot.show(body(), stamp)
+        if body := self._world.body():
+            self._robot.show(body, stamp)
 
     def _stamp(self) -> Time:
         seconds, nanoseconds = divmod(self._nanoseconds, NANO)

@@ -3,7 +3,7 @@
 import json
 import time
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from modevo_ros.networks.ports import names
 from modevo_ros.nodes import contract
 from modevo_ros.nodes.base import ModevoNode
 from modevo_ros.tasks.catalog import choose_task, parse_task
-from modevo_ros.tasks.task import Tally, Task
+from modevo_ros.tasks.task import Task
 from modevo_ros.tasks.world import Values
 
 MAX_EPISODE_SEED = 2**32 - 1
@@ -109,7 +109,7 @@ class WorldNode(ModevoNode):
         """Publish the last observation again. The controller repeats its answer, and does not step."""
         self._observations.publish(self._observation)
 
-    def finish(self, tally: Tally) -> None:
+    def finish(self, tally: Mapping[str, float]) -> None:
         """End the episode with `steps` and each of the task's measures."""
         self._end({"tally": {name: float(value) for name, value in tally.items()}})
 

@@ -15,7 +15,7 @@ from modevo_ros.files.reading import read_bytes
 from modevo_ros.files.writing import write_file
 from modevo_ros.kernels.maths import TANH_DENOMINATOR, TANH_LIMIT, TANH_NUMERATOR
 from modevo_ros.networks.circuit import ONE, ROWS, UPDATES, Activation, Kind, Unit, scaling_of
-from modevo_ros.networks.controller import Controller
+from modevo_ros.networks.controller import LARGEST_INPUT, Controller
 from modevo_ros.networks.ports import Ports
 
 _HEADER = """\
@@ -39,7 +39,9 @@ typedef struct {{
 }} controller_state;
 
 void controller_reset(controller_state *state);
-void controller_step(controller_state *state, const float *in, float *out);
+
+/* Gives 0. If an input is NaN or infinite it gives -1, commands rest and leaves the state as it was. */
+int controller_step(controller_state *state, const float *in, float *out);
 
 #ifdef __cplusplus
 }}
@@ -75,13 +77,20 @@ static void update(float *n)
 {units}
 }}
 
-void controller_step(controller_state *state, const float *in, float *out)
+int controller_step(controller_state *state, const float *in, float *out)
 {{
     float *n = state->neuron;
+    for (int port = 0; port < CONTROLLER_INPUTS; port++) {{
+        if (!(in[port] > -{largest} && in[port] < {largest})) {{ /* a NaN fails both */
+{rest}
+            return -1;
+        }}
+    }}
 {inputs}
     for (int pass = 0; pass < {updates}; pass++)
         update(n);
 {outputs}
+    return 0;
 }}
 """
 
@@ -174,6 +183,8 @@ def c_files(controller: Controller) -> dict[str, str]:
         inputs=_block([f"n[{ONE}] = 1.0f;", *inputs]),
         updates=circuit.code[UPDATES],
         outputs=_block(outputs),
+        largest=_number(LARGEST_INPUT),
+        rest=_block([f"        out[{index}] = {_number(port.rest)};" for index, port in enumerate(controller.outputs)]),
     )
     return {"controller.h": header, "controller.c": source}
 

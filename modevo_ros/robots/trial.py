@@ -9,8 +9,9 @@ from modevo_ros.files.reading import scalar
 from modevo_ros.tasks.arena.variation import Variation
 from modevo_ros.tasks.khepera.task import Khepera
 from modevo_ros.tasks.roaming.avoid import COLUMNS, ROWS, Avoid
-from modevo_ros.tasks.task import Tally, Task
-from modevo_ros.tasks.world import World
+from modevo_ros.tasks.stage_world import NativeWorld
+from modevo_ros.tasks.tally import Tally
+from modevo_ros.tasks.task import Task
 
 
 class Trial:
@@ -26,9 +27,9 @@ class Trial:
         self.task, self.own = task, tuple(senses)
         self._reckoning = None
         if isinstance(task, Avoid):  # how fast and straight it drove follows from the commands
-            self._reckoning, self.own = World(replace(task, variation=Variation())), (*self.own, "cruised")
+            self._reckoning, self.own = NativeWorld(replace(task, variation=Variation())), (*self.own, "cruised")
         self._asked = [name for name in task.measures if name not in self.own]
-        failures = task.failures(dict.fromkeys(("steps", *task.measures), 0))
+        failures = task.failures(Tally(0, dict.fromkeys(task.measures, 0)))
         self._needed = [name for name in self._asked if name not in failures]
         self.begin()
 
@@ -72,7 +73,7 @@ class Trial:
             reported[name] = count
         if missing := [name for name in self._needed if name not in reported]:
             raise ModevoError(f"The report lacks {', '.join(missing)}. Write: {self.question()}.")
-        return {"steps": self.steps} | {name: reported.get(name, self.sensed[name]) for name in self.task.measures}
+        return Tally(self.steps, {name: reported.get(name, self.sensed[name]) for name in self.task.measures})
 
     def _most(self, measure: str) -> int:
         """A slip of the finger must not make a champion."""

@@ -8,21 +8,18 @@ from typing import Any, Literal
 
 from modevo_ros.errors import ModevoError, suggest
 from modevo_ros.files.overrides import Overrides, merge, nested
-from modevo_ros.files.reading import read_yaml
 from modevo_ros.files.schema import SettingError, fields_of, locate, parse, parse_at, plain, setting
 from modevo_ros.networks.network import Architecture, Network
-from modevo_ros.resources import find, find_in_run, shipped
-from modevo_ros.runs.folder import CONFIG
+from modevo_ros.runs.layers import lay_over, read_config, tag_of
+from modevo_ros.runs.protocol import MAX_EPISODES, protocol_of
 from modevo_ros.runs.selection import Selection
 from modevo_ros.search.algorithm import Algorithm
-from modevo_ros.tasks.catalog import parse_task, task_class, task_names
+from modevo_ros.tasks.catalog import choose_task, parse_task, task_class
 from modevo_ros.tasks.seeds import MAX_SEED
 from modevo_ros.tasks.task import Task
 
-MAX_EPISODES = 1_000_000
 MAX_EPISODES_A_GENERATION = 10_000_000
 MAX_GENES_A_GENERATION = 100_000_000
-MAX_BASES = 8
 GRAPH_CANDIDATES = 3
 STAGED_KEYS = ("episodes", "shared_episodes", "islands", "search", "selection")
 
@@ -43,7 +40,8 @@ class Config:
     ancestor: Path | None = setting(None, "A controller file, run folder or shipped champion to start from.")
     stages: tuple[dict[str, Any], ...] = setting((), "Settings that change, each set `from` a generation on.")
     selection: Selection = field(default_factory=Selection)
-    test_episodes: int = setting(500, "Unseen native episodes for the champion's result.", low=1, high=MAX_EPISODES)
+    test: dict[str, Any] = field(default_factory=dict, metadata={"doc": "Task settings of the test protocol."})
+    test_episodes: int = setting(500, "Unseen episodes for the champion's result.", low=1, high=MAX_EPISODES)
 
     def __post_init__(self) -> None:
         if self.search.choice not in self.network.algorithms:
@@ -77,45 +75,30 @@ class Config:
         """The settings in force at a generation."""
         return next(config for first, config in reversed(self._staged) if first <= generation)
 
+    @functools.cached_property
+    def protocol(self) -> Task:
+        """The settings under which the champion is chosen and tested: the last stage's, as `protocol_of` has them."""
+        return protocol_of(self.at(self.generations - 1).task.to_plain(), self.test, "test")
+
+    def notices(self) -> list[str]:
+        """Return what the user should know of settings that this run will never reach."""
+        late = [first for first, _ in self._staged if first >= self.generations]
+        if not late:
+            return []
+        stages = f"stage{'s' * (len(late) > 1)} from generation {' and '.join(map(str, late))}"
+        return [f"With generations={self.generations}, the {stages} will never begin. Raise it, or set `stages`."]
+
     def to_plain(self) -> dict[str, Any]:
         """Every key with its value, as `parse_config` takes them."""
         own = {name: plain(getattr(self, name)) for name in fields_of(Config) if name != "task"}
         return {"task": self.task.name} | own | self.task.to_plain()
 
 
-def read_config(name: str | os.PathLike[str], start: Path = Path(), depth: int = 0) -> dict[str, Any]:
-    """A config as plain data, laid over the one that its `base` key names. A task's name is its defaults."""
-    if name not in shipped() and not (start / name).is_file() and name in task_names():
-        return {"task": name}
-    path = find(name, shipped(), start) or find_in_run(name, CONFIG, start)
-    if not path:
-        raise ModevoError(f"{name}: is neither a file nor a shipped name. {suggest(name, shipped())}")
-    data = nested(read_yaml(path))
-    if "base" not in data:
-        return data
-    place = locate(data, "base", str(path))
-    if depth == MAX_BASES:
-        raise place.error(f"leads through over {MAX_BASES} files, or back to this one. Name another config.")
-    base = str(data.pop("base"))
-    is_itself = (path.parent / base).resolve() == path.resolve()
-    return lay_over(read_config(shipped().get(base, base) if is_itself else base, path.parent, depth + 1), data)
-
-
-def lay_over(data: dict[str, Any], overrides: Overrides) -> dict[str, Any]:
-    """Merge, and drop a search that was meant for a network which the overrides replace."""
-    layer = nested(overrides)
-    merged = merge(data, layer)
-    architecture, algorithm = _tag(layer, "network", "architecture"), _tag(data, "search", "algorithm")
-    if architecture in Architecture.options and algorithm not in Architecture.option(architecture).algorithms:
-        merged["search"] = layer.get("search")
-    return merged
-
-
-def _tag(data: dict[str, Any], section: str, tag: str) -> str:
-    return str(data[section].get(tag)) if isinstance(data.get(section), dict) else ""
+RUN_KEYS = tuple(fields_of(Config))
 
 
 def parse_config(data: dict[str, Any], source: str) -> Config:
+    """Check a config that is plain data from `source`, with its stages and its test protocol, and build it."""
     own, task_keys = fields_of(Config), fields_of(task_class(data, source))
     if taken := sorted(own.keys() & task_keys.keys()):
         raise ModevoError(f"The task {data['task']} has a setting '{taken[0]}', which is a run's key. Rename it.")
@@ -126,17 +109,32 @@ def parse_config(data: dict[str, Any], source: str) -> Config:
     values["task"] = parse_task({key: value for key, value in data.items() if key == "task" or key not in own}, source)
     if isinstance(values.get("network"), dict | None):
         values["network"] = merge({"architecture": "mlp"}, values.get("network") or {})
-    architecture = _tag(values, "network", "architecture")
+    architecture = tag_of(values, "network", "architecture")
     if architecture in Architecture.options and isinstance(values.get("search"), dict | None):
         usual = {"algorithm": Architecture.option(architecture).algorithms[0]}
         values["search"] = merge(usual, values.get("search") or {})
     config = parse(Config, values, source)
-    if config.evaluator == "graph":  # a full validation would take hours there
-        chosen = config.selection
-        small = Selection(min(chosen.candidates, GRAPH_CANDIDATES), min(chosen.episodes, config.episodes))
-        config = replace(config, selection=small)
+    if config.evaluator == "graph":  # the usual race would take hours there
+        small = {"candidates": GRAPH_CANDIDATES, "episodes": config.episodes} | (values.get("selection") or {})
+        config = parse(Config, values | {"selection": small}, source)
     config.at(0)  # checks the stages
-    return config
+    return _with_checked_test(config, data, source) if config.test else config
+
+
+def _with_checked_test(config: Config, data: dict[str, Any], source: str) -> Config:
+    """Return the config with its `test` section as it is stored: each path absolute, and a profile whole."""
+
+    def resolved(given: Any, whole: Any) -> Any:
+        both_sections = isinstance(given, dict) and isinstance(whole, dict)
+        return {str(key): resolved(value, whole[key]) for key, value in given.items()} if both_sections else whole
+
+    place = locate(data, "test", source)
+    if run_keys := [key for key in config.test if key in RUN_KEYS]:
+        hint = " The number of test episodes is test_episodes." * (run_keys[0] == "episodes")
+        raise place.child(run_keys[0]).error(f"is not one of the task's keys, which are all that a test has.{hint}")
+    if _interface(config.protocol) != _interface(config.task):
+        raise place.error("changes the ports or the period, so no champion could be tested. Remove that setting.")
+    return replace(config, test=resolved(config.test, config.protocol.to_plain()))
 
 
 def _parse_stage(previous_start: int, previous: Config, changes: dict[str, Any], source: str) -> tuple[int, Config]:
@@ -145,24 +143,36 @@ def _parse_stage(previous_start: int, previous: Config, changes: dict[str, Any],
     if start <= previous_start:
         raise ModevoError(f"{place.source}: a stage needs `from`, a generation after {previous_start}.")
     for key in changes:
-        if key in fields_of(Config) and key not in STAGED_KEYS:
+        if key in RUN_KEYS and key not in STAGED_KEYS:
             usable = f"A stage may set the task's keys and {', '.join(STAGED_KEYS)}."
             raise locate(changes, key, source).error(f"cannot change during a run. {usable}")
     layer = {key: value for key, value in changes.items() if key != "from"}
     config = parse_config(merge(previous.to_plain() | {"stages": []}, layer), source)
     for what, kept in (
         ("change search.algorithm", config.search.choice == previous.search.choice),
+        (f"raise islands, from {previous.islands} to {config.islands}", config.islands <= previous.islands),
         ("change a file", config.task.fingerprint() == previous.task.fingerprint()),
-        (
-            "change the ports",
-            (config.task.inputs, config.task.outputs) == (previous.task.inputs, previous.task.outputs),
-        ),
+        ("change the ports or the period", _interface(config.task) == _interface(previous.task)),
     ):
         if not kept:
             raise ModevoError(f"{place.source}: a stage cannot {what}. Remove that setting.")
-    return start, replace(config, islands=min(config.islands, previous.islands))
+    return start, config
+
+
+def _interface(task: Task) -> tuple[Any, ...]:
+    return task.inputs, task.outputs, task.period
 
 
 def load_config(name: str | os.PathLike[str], overrides: Overrides = ()) -> Config:
-    """The config in a YAML file, a run folder or a shipped name, such as `khepera`, with `overrides` over it."""
+    """Return the config in a YAML file, a run folder or a shipped name, such as `khepera`, with `overrides` over it."""
     return parse_config(lay_over(read_config(name), overrides), str(name))
+
+
+def choose_config(
+    name: str | os.PathLike[str] | None, overrides: Overrides, task: str | os.PathLike[str] | None
+) -> Config:
+    """Like `load_config`, for what a user gives: `task` may be a Python file, whose defaults serve without a `name`."""
+    chosen = choose_task(task)
+    if not (name := name or chosen.get("task")):
+        raise ModevoError("There is neither a config nor a task. Name a config, such as khepera, or add --task FILE.")
+    return load_config(name, nested(overrides) | chosen)

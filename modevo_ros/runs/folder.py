@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,12 +11,13 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from modevo_ros.errors import ModevoError
-from modevo_ros.files.reading import check_format, parse_json, read_bytes, read_yaml
-from modevo_ros.files.writing import json_text, stored, write_file, yaml_text
+from modevo_ros.files.formats import VERSION, check_format, migrated, stored
+from modevo_ros.files.reading import MAX_YAML_BYTES, parse_json, read_bytes, read_yaml
+from modevo_ros.files.writing import json_text, write_file, yaml_text
 
-VERSION = 1
 CONFIG, HISTORY, CENSUS, SUMMARY = "config.yaml", "history.csv", "census.csv", "summary.json"
-CONFIG_HEADER = "# Every setting of the modevo run in this folder.\n"
+CONFIG_HEADER = "# Every setting of the modevo run in this folder."
+_CONFIG_VERSION = re.compile(re.escape(CONFIG_HEADER).encode() + rb"(?: Format version (\d+))?")
 CHECKPOINTS = ("checkpoint.json", "checkpoint.previous.json")
 
 
@@ -77,14 +79,20 @@ class Log:
 
 
 def write_config(folder: Path, config: dict[str, Any]) -> None:
-    write_file(folder / CONFIG, CONFIG_HEADER + yaml_text(config))
+    write_file(folder / CONFIG, f"{CONFIG_HEADER} Format version {VERSION}.\n{yaml_text(config)}")
+
+
+def read_config_file(path: Path) -> dict[str, Any]:
+    """Return the settings in a YAML file. Those that an earlier release wrote into a run folder are migrated."""
+    header = _CONFIG_VERSION.search(read_bytes(path, MAX_YAML_BYTES))
+    return migrated("config", int(header[1] or 1) if header else VERSION, read_yaml(path), str(path))
 
 
 def read_config(folder: Path) -> dict[str, Any]:
     """The run's own `config.yaml`. One that a user wrote is not taken for it, so that it is never replaced."""
-    if CONFIG_HEADER.strip().encode() not in read_bytes(folder / CONFIG):
+    if CONFIG_HEADER.encode() not in read_bytes(folder / CONFIG):
         raise ModevoError(f"{folder}: holds a {CONFIG} that no run wrote. Choose a new or empty folder.")
-    return read_yaml(folder / CONFIG)
+    return read_config_file(folder / CONFIG)
 
 
 def _checksum(content: dict[str, Any]) -> int:
@@ -94,7 +102,7 @@ def _checksum(content: dict[str, Any]) -> int:
 def write_checkpoint(folder: Path, content: dict[str, Any]) -> None:
     """`content["logs"]` gives each log's length by file name. The checkpoint before stays as a spare."""
     newest, spare = (folder / name for name in CHECKPOINTS)
-    text = json_text(stored("checkpoint", VERSION, {"checksum": _checksum(content), **content}), indent=None)
+    text = json_text(stored("checkpoint", {"checksum": _checksum(content), **content}), indent=None)
     write_file(newest, text, keep_as=spare)
 
 
@@ -109,7 +117,7 @@ def read_checkpoint(folder: Path) -> dict[str, Any] | None:
         except ModevoError:
             problems.append(f"{path.name} is damaged")
             continue
-        content = check_format(data, "checkpoint", VERSION, str(path))
+        content = check_format(data, "checkpoint", str(path))
         if content.pop("checksum", None) != _checksum(content):
             problems.append(f"{path.name} was altered")
         elif short := [name for name, length in content["logs"].items() if _size(folder / name) < length]:
@@ -133,8 +141,8 @@ def read_summary(folder: Path) -> dict[str, Any] | None:
     path = folder / SUMMARY
     if not path.exists():
         return None
-    return check_format(parse_json(read_bytes(path), str(path)), "run", VERSION, str(path))
+    return check_format(parse_json(read_bytes(path), str(path)), "run", str(path))
 
 
 def write_summary(folder: Path, summary: dict[str, Any]) -> None:
-    write_file(folder / SUMMARY, json_text(stored("run", VERSION, summary)))
+    write_file(folder / SUMMARY, json_text(stored("run", summary)))

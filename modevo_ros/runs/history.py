@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.reading import read_bytes
 from modevo_ros.runs.folder import HISTORY
-from modevo_ros.search.algorithm import Fitness
-from modevo_ros.tasks.task import Tally, Task
+from modevo_ros.tasks.scores import Scores
 
 
 class Generation(NamedTuple):
@@ -21,23 +20,23 @@ class Generation(NamedTuple):
     steps: int  # their live control steps
     best: float  # fitness on this generation's training episodes
     mean: float
-    best_success: float  # the share of the best genome's episodes that succeeded
+    best_success: float  # the share of the best genome's episodes that succeeded; NaN if the task has no failures
 
     @classmethod
-    def after(cls, before: "Generation | None", task: Task, tally: Tally, fitness: Fitness) -> "Generation":
-        """The row of the generation that has this tally."""
+    def after(cls, before: "Generation | None", scores: Scores) -> "Generation":
+        """Return the row of the generation that has these scores, of which at least one is finite."""
+        fitness = scores.fitness
         best, scored = int(fitness.argmax()), fitness[fitness > -math.inf]
-        success = task.success({name: values[best] for name, values in tally.items()})
         number, evaluations, episodes, steps, *_ = before or (-1, 0, 0, 0)
-        mean = float(scored.sum()) / len(scored) if len(scored) else -math.inf
-        share = int(np.count_nonzero(success)) / len(success)
-        return cls(number + 1, evaluations, episodes, steps, float(fitness[best]), mean, share).plus(tally)
+        mean, success = float(scored.sum()) / len(scored), scores.success
+        share = math.nan if success is None else int(np.count_nonzero(success[best])) / success.shape[1]
+        return cls(number + 1, evaluations, episodes, steps, float(fitness[best]), mean, share).plus(scores)
 
-    def plus(self, tally: Tally) -> "Generation":
-        """With the tally's work counted."""
-        number, evaluations, episodes, steps, *scores = self
-        work = tally["steps"]
-        return Generation(number, evaluations + len(work), episodes + work.size, steps + int(work.sum()), *scores)
+    def plus(self, scores: Scores) -> "Generation":
+        """Return this row with the work behind further scores counted."""
+        number, evaluations, episodes, steps, *rest = self
+        work = scores.steps
+        return Generation(number, evaluations + len(work), episodes + work.size, steps + int(work.sum()), *rest)
 
     def line(self) -> str:
         return "{},{},{},{},{:.9g},{:.9g},{:.6g}".format(*self)

@@ -6,17 +6,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from modevo_ros.tasks.task import Tally, Task
+from modevo_ros.networks.controller import Controller
+from modevo_ros.tasks.catalog import fingerprint
+from modevo_ros.tasks.tally import Tally
+from modevo_ros.tasks.task import Task
 
 Z_95 = 1.959964
 
 Result: TypeAlias = dict[str, Any]
 """Plain data: `evaluate --json` prints it, and `summary.json` holds one for each backend."""
-
-
-def stack(tallies: list[Tally]) -> Tally:
-    """Single episodes' tallies as one tally of arrays."""
-    return {name: np.array([tally[name] for tally in tallies], np.float64) for name in tallies[0]}
 
 
 def wilson_interval(successes: int, trials: int) -> list[float]:
@@ -32,31 +30,49 @@ def _finite(value: Any) -> float | None:
 
 
 def summarise(task: Task, tally: Tally) -> Result:
-    tally = {name: np.ravel(values) for name, values in tally.items()}
-    fitness, episodes = task.fitness(tally), len(tally["steps"])
-    successes = int(np.sum(task.success(tally) & np.isfinite(fitness)))
-    return {
-        "episodes": episodes,
-        "steps": int(tally["steps"].sum()),
-        "successes": successes,
-        "success_rate": successes / episodes,
-        "success_interval": wilson_interval(successes, episodes),
-        "mean_fitness": _finite(fitness.mean()),
-        "fitness_standard_error": _finite(fitness.std(ddof=1) / math.sqrt(episodes)) if episodes > 1 else None,
-        "failures": {kind: int(np.sum(happened)) for kind, happened in task.failures(tally).items()},
-        "figures": {name: _finite(np.mean(values)) for name, values in task.figures(tally).items()},
-    }
+    """Return the result of one controller's episodes. A task with no `failures` has None for all that is of success."""
+    tally = tally.reshaped(-1)
+    with np.errstate(all="ignore"):  # `unscored` says so
+        fitness, success, episodes = task.fitness(tally), task.success(tally), len(tally.steps)
+        successes = None if success is None else int(np.sum(success & np.isfinite(fitness)))
+        return {
+            "episodes": episodes,
+            "steps": int(tally.steps.sum()),
+            "successes": successes,
+            "success_rate": None if successes is None else successes / episodes,
+            "success_interval": None if successes is None else wilson_interval(successes, episodes),
+            "mean_fitness": _finite(fitness.mean()),
+            "fitness_standard_error": _finite(fitness.std(ddof=1) / math.sqrt(episodes)) if episodes > 1 else None,
+            "unscored": int(np.sum(~np.isfinite(fitness))),
+            "failures": {kind: int(np.sum(happened)) for kind, happened in task.failures(tally).items()},
+            "figures": {name: _finite(np.mean(values)) for name, values in task.figures(tally).items()},
+        }
+
+
+def provenance(controller: Controller, task: Task, seed: int) -> Result:
+    """Return the keys that say what a result is of: the controller's digest, the episodes' seed and the protocol."""
+    return {"controller": controller.digest, "seed": seed, "protocol": task.to_plain(), "files": fingerprint(task)}
+
+
+def verdict(task: Task, tally: Tally) -> str:
+    """Return how one episode ended, in a few words."""
+    result = summarise(task, tally)
+    failures = ", ".join(kind for kind, count in result["failures"].items() if count)
+    outcome = failures or ("success" if result["successes"] else "no score" if result["unscored"] else "ended")
+    return f"{outcome} after {result['steps']} steps"
 
 
 def describe(result: Result) -> str:
-    """A result in a few lines."""
-    low, high = result["success_interval"]
+    """Return a result in a few lines."""
     fitness, error = result["mean_fitness"], result["fitness_standard_error"]
-    lines = [
-        f"{result['successes']} of {result['episodes']} episodes succeeded: {result['success_rate']:.1%} "
-        f"(95% interval {low:.1%} to {high:.1%}); mean fitness "
-        + ("undefined" if fitness is None else f"{fitness:.4f}" + (f" ± {error:.4f} (s.e.)" if error else ""))
-    ]
+    counted = f"{result['episodes']} episodes"
+    if result["successes"] is not None:
+        rate = "{:.1%} (95% interval {:.1%} to {:.1%})".format(result["success_rate"], *result["success_interval"])
+        counted = f"{result['successes']} of {counted} succeeded: {rate}"
+    mean = "undefined" if fitness is None else f"{fitness:.4f}" + (f" ± {error:.4f} (s.e.)" if error else "")
+    lines = [f"{counted}; mean fitness {mean}"]
+    if unscored := result.get("unscored"):
+        lines.append(f"  the score is NaN or infinite in {unscored} episodes ({unscored / result['episodes']:.1%})")
     if failures := _failures(result):
         lines.append(f"  failures: {failures}")
     if "baselines" in result:
@@ -69,8 +85,13 @@ def describe(result: Result) -> str:
 
 
 def describe_run(summary: dict[str, Any], folder: Path) -> str:
-    """What a finished run did and found."""
+    """Return what a finished run did and found, in a few lines."""
     lines = [f"{summary['generations']} generations, {summary['steps']:,} steps, {summary['seconds']:.1f} s of search"]
+    if summary.get("reached_target"):
+        lines.append("The best fitness has reached `target`, which ends a run. To go on, raise it or set target=null.")
+    if unscored := summary.get("unscored"):
+        share, terms = unscored["genomes"] / summary["evaluations"], ", ".join(unscored["terms"]) or "the score"
+        lines.append(f"{share:.1%} of the genomes ranked last, since {terms} was NaN or infinite.")
     lines += [f"Champion on unseen {world} episodes: {describe(result)}" for world, result in summary["test"].items()]
     return "\n".join([*lines, f"Run folder: {folder}"])
 
@@ -80,8 +101,10 @@ def describe_sweep(key: str, values: list[str], results: list[Result]) -> str:
     width = max(map(len, [key, *values]))
     lines = [f"{key:>{width}}  success    95% interval  mean fitness  failures"]
     for value, result in zip(values, results, strict=True):
-        interval = "{:.1%} to {:.1%}".format(*result["success_interval"])
-        scores = f"{result['success_rate']:7.1%} {interval:>15} {_cell(result['mean_fitness'], 6):>13}"
+        rate, interval = "–", "–"
+        if result["successes"] is not None:
+            rate, interval = f"{result['success_rate']:.1%}", "{:.1%} to {:.1%}".format(*result["success_interval"])
+        scores = f"{rate:>7} {interval:>15} {_cell(result['mean_fitness'], 6):>13}"
         lines.append(f"{value:>{width}}  {scores}  {_failures(result)}".rstrip())
     return "\n".join(lines)
 

@@ -1,9 +1,11 @@
 """The generation loop. `modevo evolve`, the manager node and studies all drive this one."""
 
+import functools
 import importlib.metadata
 import itertools
 import platform
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,20 +13,23 @@ import numpy as np
 
 from modevo_ros import __version__
 from modevo_ros.errors import ModevoError
+from modevo_ros.files.schema import parse, plain
 from modevo_ros.networks.controller import CHAMPION, Controller, load_controller
 from modevo_ros.networks.network import Genome
 from modevo_ros.runs import folder as files
 from modevo_ros.runs.config import Config
 from modevo_ros.runs.examine import examine
 from modevo_ros.runs.history import Generation
+from modevo_ros.runs.problem import Problem
 from modevo_ros.runs.results import Result
-from modevo_ros.runs.selection import mean_fitness, race
+from modevo_ros.runs.selection import race
 from modevo_ros.runs.starting import check_same_run, load_ancestor
+from modevo_ros.runs.unscored import Unscored
 from modevo_ros.search.algorithm import ranking
 from modevo_ros.search.islands import Islands
 from modevo_ros.tasks.catalog import fingerprint
-from modevo_ros.tasks.rollout import Evaluator, NativeEvaluator
 from modevo_ros.tasks.seeds import Purpose, episode_seeds
+from modevo_ros.tasks.world import Evaluator
 
 CHECKPOINT_SECONDS = 2.0
 CHECKPOINT_SHARE = 0.05  # of the time, at most, goes to writing checkpoints
@@ -43,9 +48,8 @@ class Run:
         if evaluator is None and config.evaluator != "native":
             raise ModevoError("evaluator is graph, which needs the nodes. Use `modevo launch`, or evaluator=native.")
         self.config, self.folder, self.network = config, folder, config.built_network
-        self._native = NativeEvaluator(workers)
+        self.problem = Problem.of(config, workers, evaluator)
         self._whole = True
-        self._evaluate = evaluator or self._native
         self._lock = files.claim(folder, files.CONFIG)
         try:
             self._open()
@@ -58,7 +62,8 @@ class Run:
         saved = files.read_checkpoint(self.folder) or {}
         self.latest = Generation(*saved["latest"]) if saved else None
         check_same_run(self.folder, config, self.generation, saved.get("files"))
-        self.seconds, self._native.kernel_seconds = saved.get("seconds", 0.0), saved.get("kernel_seconds", 0.0)
+        self.seconds, self.problem.seconds = saved.get("seconds", 0.0), saved.get("kernel_seconds", 0.0)
+        self._unscored = parse(Unscored, saved.get("unscored"), source)
         self._history, self._census = (
             files.Log(self.folder / name, columns, saved.get("logs", {}).get(name, 0))
             for name, columns in ((files.HISTORY, Generation._fields), (files.CENSUS, ("generation", "part", "count")))
@@ -73,7 +78,7 @@ class Run:
             )
         self._files = fingerprint(config.task)
         files.write_config(self.folder, config.to_plain())
-        if not self.finished and self._evaluate is self._native:
+        if not self.finished and config.evaluator == "native":
             self._load_kernels()
         self._saved, self._next_checkpoint = self.generation, time.monotonic() + CHECKPOINT_SECONDS
 
@@ -81,10 +86,12 @@ class Run:
         """Go through a generation's calls with one episode and drop the outcome, so that compiling is never timed."""
         now, kernel_seconds = self.config.at(self.generation), self.kernel_seconds
         asked = self._islands.ask(now.search)
-        self._native(now.task, self.network, asked[0][:1], episode_seeds(Purpose.TRAINING, now.seed, 1))
+        first = self.problem.score(asked[0][:1], episode_seeds(Purpose.TRAINING, now.seed, 1), now.task)
+        count = sum(map(len, asked))
+        scores = replace(first[np.zeros(count, np.intp)], fitness=np.arange(count, dtype=float))
         self._islands.census(now.search)
-        self._islands.tell(now.search, asked, np.arange(sum(map(len, asked)), dtype=float), now.seed, 0)
-        self._native.kernel_seconds = kernel_seconds
+        self._islands.tell(now.search, asked, scores, now.seed, 0)
+        self.problem.seconds = kernel_seconds
 
     @property
     def generation(self) -> int:
@@ -93,8 +100,8 @@ class Run:
 
     @property
     def kernel_seconds(self) -> float:
-        """The part of `seconds`, the search's time, that went to native episodes."""
-        return self._native.kernel_seconds
+        """The part of `seconds`, the search's time, that went to episodes."""
+        return self.problem.seconds
 
     @property
     def finished(self) -> bool:
@@ -116,14 +123,14 @@ class Run:
         )
         if len(asked) > 1:  # all islands meet the same episodes, so that they can be compared
             seeds = np.tile(seeds, (len(asked), 1))
-        tally = self._evaluate(now.task, self.network, genomes, seeds)
-        fitness = mean_fitness(now.task, tally)
-        row, census = Generation.after(self.latest, now.task, tally, fitness), self._islands.census(now.search)
-        islands = self._islands.tell(now.search, asked, fitness, now.seed, number + 1)
+        scores = self.problem.score(genomes, seeds, now.task)
+        unscored = self._unscored.after(scores, number)
+        row, census = Generation.after(self.latest, scores), self._islands.census(now.search)
+        islands = self._islands.tell(now.search, asked, scores, now.seed, number + 1)
         if following.islands < len(asked):
             islands, row = self._drop_islands(islands, now, following.islands, row)
         self._whole = False  # an interrupt from here on must not be saved
-        self._islands, self.latest = islands, row
+        self._islands, self.latest, self._unscored = islands, row, unscored
         self._history.add(row.line())
         for part, count in census.items():
             self._census.add(f"{number},{part},{count}")
@@ -141,9 +148,9 @@ class Run:
         seeds = episode_seeds(
             Purpose.CULLING, now.seed, now.selection.episodes, genomes=len(leaders), generation=row.generation
         )
-        tally = self._evaluate(now.task, self.network, [genome for (genome,) in leaders.values()], seeds)
-        best_first = [list(leaders)[index] for index in ranking(mean_fitness(now.task, tally))]
-        return islands.keep(best_first[:keep]), row.plus(tally)
+        scores = self.problem.score([genome for (genome,) in leaders.values()], seeds, now.task)
+        best_first = [list(leaders)[index] for index in ranking(scores.fitness)]
+        return islands.keep(best_first[:keep]), row.plus(scores)
 
     @property
     def _stage(self) -> Config:
@@ -159,8 +166,9 @@ class Run:
         return [genome for turn in turns for genome in turn if genome is not None][:count]
 
     def _controller(self, genome: Genome) -> Controller:
-        task, origin = self._stage.task, {"seed": self.config.seed, "generations": self.generation}
-        return Controller(self.network, genome, period=task.period, task=task.to_plain(), origin=origin)
+        """It carries the last stage's task, from which its protocol follows, even if the run stopped before that."""
+        task = self.config.at(self.config.generations - 1).task
+        return self.problem.controller(genome, task, seed=self.config.seed, generations=self.generation)
 
     def leader(self) -> Controller | None:
         """The best guess at a champion so far, if there is one. Another thread may call it."""
@@ -177,6 +185,7 @@ class Run:
             "seconds": self.seconds,
             "kernel_seconds": self.kernel_seconds,
             "files": self._files,
+            "unscored": plain(self._unscored),
             "logs": {log.path.name: log.length for log in (self._history, self._census)},
             "candidates": list(map(self.network.dump, self._candidates(self._stage.selection.candidates))),
             "islands": self._islands.dump(self.config.search),
@@ -187,16 +196,16 @@ class Run:
         self._next_checkpoint = now + max(CHECKPOINT_SECONDS, (now - started) / CHECKPOINT_SHARE)
 
     def finish(self) -> Controller:
-        """Choose the champion of the generations so far, test it natively, and write both to the folder."""
+        """Choose the champion of the generations so far, test it, and write both to the folder."""
         self.checkpoint()
         summary, path = files.read_summary(self.folder), self.folder / CHAMPION
         if summary and summary["generations"] == self.generation and path.exists():
+            if summary.get("reached_target") != self._reached_target:  # only `target` has changed
+                files.write_summary(self.folder, summary | {"reached_target": self._reached_target})
             return load_controller(path)
-        kernel_seconds, config = self.kernel_seconds, self._stage
+        kernel_seconds, config = self.kernel_seconds, self.config
         champion = self._choose_champion()
-        test = examine(
-            champion, config.task.for_test(), "native", config.test_episodes, config.seed, self._native.workers
-        )
+        test = examine(champion, config.protocol, workers=self.problem.workers)
         (self.folder / files.SUMMARY).unlink(missing_ok=True)  # it describes the champion that is about to go
         champion.save(path)
         versions = {name: importlib.metadata.version(name) for name in ("numpy", "numba")}
@@ -209,7 +218,8 @@ class Run:
             **{name: getattr(self.latest, name) for name in ("evaluations", "episodes", "steps")},
             "seconds": round(self.seconds, 4),
             "kernel_seconds": round(kernel_seconds, 4),
-            "test": {"native": test},
+            **({"unscored": plain(self._unscored)} if self._unscored.genomes else {}),
+            "test": {config.task.training_world: test},
         }
         files.write_summary(self.folder, summary)
         return champion
@@ -219,9 +229,8 @@ class Run:
         candidates = self._candidates(stage.selection.candidates)
         if not candidates:
             raise ModevoError(f"{self.folder}: no genome has a finite score, so there is no champion.")
-        return self._controller(
-            race(self._evaluate, stage.task, self.network, candidates, stage.selection.episodes, stage.seed)
-        )
+        score = functools.partial(self.problem.score, task=self.config.protocol)
+        return self._controller(race(score, candidates, stage.selection.episodes, stage.seed))
 
     def record_test(self, backend: str, result: Result) -> None:
         """Add the champion's result in another world to `summary.json`, after `finish`."""

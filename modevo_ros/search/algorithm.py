@@ -1,16 +1,14 @@
 """The ask/tell interface. An algorithm is its settings; all that changes is in a state value that it passes on."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, TypeAlias
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from modevo_ros.files.schema import Choice
 from modevo_ros.networks.network import Genome, Genomes
-
-Fitness: TypeAlias = NDArray[np.float64]
-"""One value a genome. Higher is better, and a genome that could not be scored has −∞, never NaN."""
+from modevo_ros.tasks.scores import Fitness, Scores
 
 
 class Draw(NamedTuple):
@@ -44,8 +42,8 @@ class Algorithm(Choice):
         """The genomes to score. Asking again gives the same."""
         raise NotImplementedError
 
-    def tell(self, network: Any, state: Any, fitness: Fitness, draw: Draw) -> Any:
-        """The next generation's state."""
+    def tell(self, network: Any, state: Any, scores: Scores, draw: Draw) -> Any:
+        """Return the next generation's state, given the `scores` of the genomes that `ask` gave for `state`."""
         raise NotImplementedError
 
     def leaders(self, state: Any, genomes: Genomes, fitness: Fitness, count: int) -> list[Genome]:

@@ -14,7 +14,8 @@ from modevo_ros.errors import ModevoError
 from modevo_ros.files.schema import setting
 from modevo_ros.kernels.layout import Floats
 from modevo_ros.networks.fixed import FixedNetwork
-from modevo_ros.search.algorithm import Algorithm, Draw, Fitness, ranking
+from modevo_ros.search.algorithm import Algorithm, Draw, ranking
+from modevo_ros.tasks.scores import Scores
 
 Doubles = NDArray[np.float64]
 
@@ -82,7 +83,8 @@ class CmaEs(Algorithm):
         folded = np.abs((state.samples - 1) % 4 - 2) - 1
         return np.vstack([state.kept, (network.weight_limit * folded).astype(np.float32)])
 
-    def tell(self, network: FixedNetwork, state: State, fitness: Fitness, draw: Draw) -> State:
+    def tell(self, network: FixedNetwork, state: State, scores: Scores, draw: Draw) -> State:
+        fitness = scores.fitness
         own = fitness[len(state.kept) :]
         distribution = _narrowed(self._update(state.distribution, state.samples[ranking(own)]))
         best = float(own.max())

@@ -11,7 +11,8 @@ from modevo_ros.kernels.chance import mix
 from modevo_ros.kernels.compiling import inline, kernel
 from modevo_ros.kernels.layout import Floats
 from modevo_ros.networks.fixed import FixedNetwork
-from modevo_ros.search.algorithm import Algorithm, Draw, Fitness, ranking
+from modevo_ros.search.algorithm import Algorithm, Draw, ranking
+from modevo_ros.tasks.scores import Scores
 
 Genes = NDArray[np.uint8]
 """Shape (population, genes). 0 to 255 stand for evenly spaced weights from −limit to +limit."""
@@ -80,15 +81,15 @@ class Genetic(Algorithm):
         if ancestor is None:
             return np.random.default_rng(draw).integers(256, size=(population, network.genes), dtype=np.uint8)
         nearest = np.rint(ancestor / network.weight_limit * 127.5 + 127.5).clip(0, 255).astype(np.uint8)
-        genes = self.tell(network, np.tile(nearest, (population, 1)), np.zeros(population), draw)
+        genes = self.tell(network, np.tile(nearest, (population, 1)), Scores(np.zeros(population)), draw)
         genes[0] = nearest
         return genes
 
     def ask(self, network: FixedNetwork, state: Genes) -> Floats:
         return _to_weights(state, network.weight_limit)
 
-    def tell(self, network: FixedNetwork, state: Genes, fitness: Fitness, draw: Draw) -> Genes:
-        parents = ranking(fitness)[: max(round(self.parents * len(state)), 1)]
+    def tell(self, network: FixedNetwork, state: Genes, scores: Scores, draw: Draw) -> Genes:
+        parents = ranking(scores.fitness)[: max(round(self.parents * len(state)), 1)]
         return _breed(state, parents, self.mutation, self.crossover, *draw)
 
     def dump(self, network: FixedNetwork, state: Genes) -> list[str]:

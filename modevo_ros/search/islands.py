@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from modevo_ros.networks.network import Genome, Genomes, Network
-from modevo_ros.search.algorithm import Algorithm, Draw, Fitness
+from modevo_ros.search.algorithm import Algorithm, Draw
+from modevo_ros.tasks.scores import Fitness, Scores
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,13 @@ class Islands:
     def ask(self, search: Algorithm) -> list[Genomes]:
         return [search.ask(self.network, state) for state in self.states.values()]
 
-    def tell(self, search: Algorithm, asked: list[Genomes], fitness: Fitness, seed: int, generation: int) -> Self:
-        """`fitness` is of all `asked` genomes in order, and `generation` the number of the one to breed."""
+    def tell(self, search: Algorithm, asked: list[Genomes], scores: Scores, seed: int, generation: int) -> Self:
+        """`scores` are of all `asked` genomes in order, and `generation` the number of the one to breed."""
         states, scored, first = {}, {}, 0
         for (island, state), genomes in zip(self.states.items(), asked, strict=True):
-            own, first = fitness[first : first + len(genomes)], first + len(genomes)
+            own, first = scores[first : first + len(genomes)], first + len(genomes)
             states[island] = search.tell(self.network, state, own, Draw(seed, generation, island))
-            scored[island] = (genomes, own)
+            scored[island] = (genomes, own.fitness)
         return type(self)(self.network, states, scored)
 
     def leaders(self, search: Algorithm, count: int) -> dict[int, list[Genome]]:

@@ -16,7 +16,8 @@ from modevo_ros.kernels.compiling import inline, kernel
 from modevo_ros.kernels.layout import Floats
 from modevo_ros.networks.fixed import FixedNetwork
 from modevo_ros.networks.network import Genome, Genomes
-from modevo_ros.search.algorithm import Algorithm, Draw, Fitness
+from modevo_ros.search.algorithm import Algorithm, Draw
+from modevo_ros.tasks.scores import Fitness, Scores
 
 CENTRE, MOMENTUM, AVERAGE = range(3)
 MOMENTUM_KEPT, POWER_KEPT, AVERAGE_KEPT = 0.9, 0.99, 0.99  # the shares that one generation keeps; ours
@@ -89,7 +90,8 @@ class Strategy(Algorithm):
         centre = state.vectors[CENTRE].astype(np.float32)
         return _scatter(centre, self.sigma * network.weight_limit, state.population, tuple(state.draw))
 
-    def tell(self, network: FixedNetwork, state: Cloud, fitness: Fitness, draw: Draw) -> Cloud:
+    def tell(self, network: FixedNetwork, state: Cloud, scores: Scores, draw: Draw) -> Cloud:
+        fitness = scores.fitness
         ordered = np.sort(fitness)
         ranks = ordered.searchsorted(fitness, "left") + ordered.searchsorted(fitness, "right")  # ties share one
         gradient, age = _gradient(ranks, network.genes, tuple(state.draw)), state.age + 1

@@ -26,7 +26,7 @@ _OWN: dict[str, type[Task]] = {}  # users' tasks that this process has been give
 _SOURCES: dict[type[Task], TaskSource] = {}
 
 
-def admit(source: TaskSource) -> str:
+def register_task(source: TaskSource) -> str:
     """Run a user's task file, make its task known by name in place of any earlier version, and give the name."""
     cls = task_in(source)
     if cls.name in TASKS:
@@ -45,7 +45,7 @@ def choose_task(task: str | os.PathLike[str] | None) -> dict[str, str]:
     if task is None:
         return {}
     is_name = isinstance(task, str) and task.isidentifier() and (task in task_names() or not Path(task).is_file())
-    return {"task": str(task) if is_name else admit(from_file(task))}
+    return {"task": str(task) if is_name else register_task(from_file(task))}
 
 
 def task_names() -> list[str]:
@@ -59,7 +59,7 @@ def task_class(data: dict[str, Any], source: str) -> Any:
         return pkgutil.resolve_name(TASKS[name])
     if isinstance(name, str) and name not in _OWN and (point := entry_points().get(name)):
         own = from_entry_point(point)
-        if admit(own) != name:
+        if register_task(own) != name:
             raise ModevoError(f"{own.path}: the task's name is not '{name}', as its entry point's is. Make them equal.")
     if not isinstance(name, str) or name not in _OWN:
         found = "is missing." if name is None else f"is {name!r}, which is not known."
@@ -76,11 +76,11 @@ def parse_task(data: dict[str, Any], source: str) -> Task:
     path = _SOURCES[cls].path
     with blaming(path, f"{cls.__name__} cannot be built"):
         task = parse(cls, settings, source)
-        protocol = task.for_test()
+        protocol = task.protocol()
     if type(protocol) is not cls:
         raise ModevoError(f"{path}: for_test gives {protocol!r:.60}; expected a {cls.__name__}. Use `replace(self)`.")
     check_task(task, path)
-    if protocol is not task:
+    if protocol != task:
         check_task(protocol, path)
     return task
 
@@ -88,6 +88,22 @@ def parse_task(data: dict[str, Any], source: str) -> Task:
 def source_of(task: Task) -> TaskSource | None:
     """The file of a user's task; None for a shipped one."""
     return _SOURCES.get(type(task))
+
+
+class PortableTask:
+    """A task on its way to another process, where it unpickles as the task itself. A user's takes its file along."""
+
+    def __init__(self, task: Task) -> None:
+        self._parts = source_of(task), task.to_plain()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuild_task, self._parts
+
+
+def _rebuild_task(source: TaskSource | None, settings: dict[str, Any]) -> Task:
+    if source:
+        register_task(source)
+    return parse_task(settings, "the task")
 
 
 def fingerprint(task: Task) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Tasks that hold some degrees of freedom at their targets, and their fitness (Doncieux and Meyer, section 2.1)."""
 
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from modevo_ros.kernels.lanes import Lanes, Mask, where
 from modevo_ros.networks.controller import Controller, load_controller
 from modevo_ros.networks.ports import Port, Ports
 from modevo_ros.resources import resource
-from modevo_ros.tasks.task import Episode, Tally, Task
+from modevo_ros.tasks.tally import NamedValues, Tally
+from modevo_ros.tasks.task import Episode, Task
 
 
 class Freedom(NamedTuple):
@@ -70,18 +71,23 @@ class Regulation(Task):
     def inputs(self) -> Ports:
         return tuple(Port(name, unit, -span, span) for name, unit, _, span in self.freedoms)
 
-    def failures(self, tally: Tally) -> Tally:
+    def failures(self, tally: Tally) -> NamedValues:
         """The kernels compare in float32, so this does too."""
         return {
             f"{name}_out_of_bounds": ~(np.abs(tally[name]) <= float(np.float32(bound)))
             for name, _, bound, _ in self.freedoms
         }
 
-    def steps_survived(self, tally: Tally) -> Any:
-        return tally["steps"] - 1 + self.success(tally)
+    def survived(self, tally: Tally) -> Any:
+        """Return whether every degree of freedom stayed within its bound."""
+        return ~np.any(list(self.failures(tally).values()), axis=0)
 
-    def terms(self, tally: Tally) -> Tally:
-        missed = self.steps - tally["steps"]
+    def steps_survived(self, tally: Tally) -> Any:
+        """Return the steps that ended within bounds."""
+        return tally.steps - 1 + self.survived(tally)
+
+    def terms(self, tally: Tally) -> NamedValues:
+        missed = self.steps - tally.steps
         errors = [(tally[f"{name}_squares"] / bound**2 + missed) / self.steps for name, _, bound, _ in self.freedoms]
         return {
             "survival": 100 * self.steps_survived(tally) / self.steps,
@@ -91,12 +97,11 @@ class Regulation(Task):
 
     def _total_error(self, tally: Tally) -> Any:
         squares = sum(tally[f"{name}_squares"] / span**2 for name, _, _, span in self.freedoms)
-        return np.sqrt(squares / (len(self.freedoms) * tally["steps"]))
+        return np.sqrt(squares / (len(self.freedoms) * tally.steps))
 
-    def figures(self, tally: Tally) -> Tally:
+    def figures(self, tally: Tally) -> NamedValues:
         errors = {
-            f"rms_{name}_{unit}": np.sqrt(tally[f"{name}_squares"] / tally["steps"])
-            for name, unit, _, _ in self.freedoms
+            f"rms_{name}_{unit}": np.sqrt(tally[f"{name}_squares"] / tally.steps) for name, unit, _, _ in self.freedoms
         }
         return {"survival": self.steps_survived(tally) / self.steps, **errors, "total_error": self._total_error(tally)}
 
@@ -108,6 +113,3 @@ class Regulation(Task):
         pid = load_controller(path)
         idle = Controller(pid.network, np.zeros_like(pid.genome), period=pid.period, task=pid.task)
         return {"do_nothing": idle, "pid": pid}
-
-    def for_test(self) -> Self:
-        return replace(self, steps=type(self).steps, score={})

@@ -1,9 +1,7 @@
 """Run many episodes natively: one kernel for every task and network, on any number of threads."""
 
-import os
-import time
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,21 +12,16 @@ from modevo_ros.kernels.lanes import LANES, lane_bits
 from modevo_ros.kernels.layout import CACHE_LINE, Floats, layout_of
 from modevo_ros.kernels.memory import address_of, pointer_cast
 from modevo_ros.networks.circuit import INPUTS, OUTPUTS, ROWS, WEIGHTS, scaling_of, think
-from modevo_ros.networks.network import Genomes, Network, Runnable
+from modevo_ros.networks.network import Genomes, Runnable
 from modevo_ros.tasks.seeds import Seeds
-from modevo_ros.tasks.task import Episode, Tally, Task
-
-MAX_WORKERS = 1024
+from modevo_ros.tasks.tally import Tally
+from modevo_ros.tasks.task import Episode, Task
+from modevo_ros.tasks.world import count_workers
 
 Integers = NDArray[np.int64]
 _RESET, _SENSE, _THINK, _ACT, _REFEREE, _STATE_ROWS, _STEP_LIMIT, _MEASURED = range(8)  # the items of a plan
 _SEED_ROW = 0  # Episode.random.seed
 _episode_at = pointer_cast(layout_of(Episode))
-
-
-class Evaluator(Protocol):
-    def __call__(self, task: Task, network: Network, genomes: Genomes, seeds: Seeds) -> Tally:
-        """Run each genome once for each of its row of `seeds`. The tally's arrays have the shape of `seeds`."""
 
 
 @inline
@@ -129,21 +122,11 @@ def _load_lane(
         weights[row, lane] = genes[row]
 
 
-def count_workers(workers: int | None) -> int:
-    """`workers`, or by default the number of cores that this process may use."""
-    if workers is None:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if not 1 <= workers <= MAX_WORKERS:
-        raise ModevoError(f"workers is {workers}; it must be from 1 to {MAX_WORKERS}.")
-    return workers
-
-
 class NativeEvaluator:
     """The `Evaluator` that runs the kernels. Its results do not depend on `workers`."""
 
-    def __init__(self, workers: int | None = None) -> None:
-        self.workers = count_workers(workers)
-        self.kernel_seconds = 0.0
+    def __init__(self, workers: int | None = None, world: str = "native") -> None:
+        self.world, self.workers = world, count_workers(workers)
         self._helpers = ThreadPoolExecutor(max(self.workers - 1, 1), "rollout")
         self._prepared: tuple[Any, ...] = (None, None)
 
@@ -158,13 +141,12 @@ class NativeEvaluator:
 
     def __call__(self, task: Task, network: Runnable, genomes: Genomes, seeds: Seeds) -> Tally:
         if len(genomes) != len(seeds):
-            raise ValueError(f"{len(genomes)} genomes need as many rows of seeds, not {len(seeds)}")
+            raise ModevoError(f"{len(genomes)} genomes need as many rows of seeds, not {len(seeds)}.")
         tallies, cursor = np.empty((1 + len(task.measures), seeds.size), np.float32), np.zeros(1, np.int64)
         arguments: Any = (*self._prepare(task, network), *network.batch(genomes), seeds, tallies, cursor)
-        started = time.perf_counter()
         helping = [self._helpers.submit(_roll, *arguments) for _ in range(min(self.workers - 1, seeds.size // LANES))]
         _roll(*arguments)
         for helper in helping:
             helper.result()
-        self.kernel_seconds += time.perf_counter() - started
-        return dict(zip(("steps", *task.measures), tallies.astype(np.float64).reshape(-1, *seeds.shape), strict=True))
+        steps, *measures = tallies.astype(np.float64).reshape(-1, *seeds.shape)
+        return Tally(steps, dict(zip(task.measures, measures, strict=True)))

@@ -1,14 +1,19 @@
-"""What a task is: a dataclass of settings, four stages that run an episode, and a score."""
+"""What a task is: a dataclass of settings, its ports and period, a score, and the worlds that it has."""
 
+import dataclasses
 import functools
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self, TypeAlias
+import inspect
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from modevo_ros.errors import suggest
-from modevo_ros.files.schema import SettingError, plain, setting
+from modevo_ros.errors import ModevoError, suggest
+from modevo_ros.files.schema import SettingError, default_of, fields_of, plain, setting
 from modevo_ros.kernels.chance import Stream
 from modevo_ros.kernels.compiling import Stage
 from modevo_ros.kernels.lanes import LANES, Lanes
@@ -16,16 +21,13 @@ from modevo_ros.kernels.layout import Floats, Structure, View, layout_of, pack
 from modevo_ros.networks.controller import Controller
 from modevo_ros.networks.ports import Ports
 from modevo_ros.tasks.scene import Shape
+from modevo_ros.tasks.tally import NamedValues, Tally
+
+if TYPE_CHECKING:
+    from modevo_ros.tasks.world import World
 
 MAX_STEPS = 10_000_000  # float32 counts exactly to 2²⁴
-
-Tally: TypeAlias = dict[str, Any]
-"""`steps` and each of a task's `measures` at the end of an episode: numbers, or arrays with one for each episode."""
-
-
-def any_of(tally: Tally, events: tuple[str, ...]) -> NDArray[np.bool_]:
-    """Whether one of these counted events happened."""
-    return np.greater(sum(tally[event] for event in events), 0)
+TRAINING_AIDS = ("score", "variation")  # settings of these names go back to their defaults for a test
 
 
 class Episode:
@@ -37,25 +39,25 @@ class Episode:
 
 
 @dataclass(frozen=True)
-class Task:
+class Task(ABC):
     """A task with its settings, which stand at the top level of a config.
 
-    Its stages are methods under `@stage`. In them, `self` gives the numeric settings and `derived` properties,
-    and `s` is the state of `LANES` episodes:
+    Unless it names other `worlds`, its native world is four methods under `@stage`. In them, `self` gives the numeric
+    settings and `derived` properties, and `s` is the state of `LANES` episodes:
 
     - `reset(self, s)` draws the start of an episode;
     - `sense(self, s, observation)` writes a row for each input;
     - `act(self, s, action)` moves the world on by one period: the native dynamics;
     - `referee(self, s)` applies the rules, updates the measures and sets `s.done`.
-
-    Other worlds replace `act`, and `sense` if they model the sensors, and share the rest.
     """
 
     name: ClassVar[str]
     measures: ClassVar[tuple[str, ...]]
-    """Fields of the state that are kept when an episode ends."""
+    """The values that are kept when an episode ends. With stages, they are fields of the state."""
     weights: ClassVar[dict[str, float]]
     """The default weight of each score term."""
+    worlds: ClassVar[Mapping[str, str | type]] = {"native": "modevo_ros.tasks.stage_world:NativeWorld"}
+    """Each `World` by its name, as a class or as `module:Class` to import when needed. A search uses the first."""
     deterministic: ClassVar[bool] = False
     """Every episode is the same, so a test runs only one."""
     native_files: ClassVar[tuple[str, ...]] = ()
@@ -68,6 +70,17 @@ class Task:
     steps: int = setting(1000, "Most control steps in an episode.", low=1, high=MAX_STEPS)
     score: dict[str, float] = field(default_factory=dict, metadata={"doc": "The weight of each score term."})
 
+    def __init_subclass__(cls) -> None:
+        """Let a plain line such as `steps = 250` give an inherited setting a new default, within the same range."""
+        annotations = dict(inspect.get_annotations(cls))
+        for inherited in dataclasses.fields(cls):
+            value = vars(cls).get(inherited.name, inherited)
+            if not isinstance(value, dataclasses.Field):
+                annotations.setdefault(inherited.name, inherited.type)
+                default: Any = {"default_factory": value.copy} if isinstance(value, dict) else {"default": value}
+                setattr(cls, inherited.name, field(**default, metadata=inherited.metadata))
+        cls.__annotations__ = annotations
+
     def __post_init__(self) -> None:
         for term in self.score:
             if term not in self.weights:
@@ -75,65 +88,100 @@ class Task:
         object.__setattr__(self, "score", self.weights | self.score)
 
     @property
+    @abstractmethod
     def period(self) -> float:
-        """Seconds in a control step."""
-        raise NotImplementedError
+        """The seconds in a control step."""
 
     @property
+    @abstractmethod
     def inputs(self) -> Ports:
-        raise NotImplementedError
+        """The values that a controller observes, in order."""
 
     @property
+    @abstractmethod
     def outputs(self) -> Ports:
-        raise NotImplementedError
+        """The values that a controller commands, in order."""
 
     @property
     def list_length(self) -> int:
-        """Items in the open-ended list that a state may end with."""
+        """The number of items in the open-ended list that a state may end with."""
         return 0
 
-    def terms(self, tally: Tally) -> Tally:
-        """The value of each score term. By default the terms are measures."""
+    def terms(self, tally: Tally) -> NamedValues:
+        """Return the value of each score term. By default the terms are measures."""
         return tally
 
-    def failures(self, tally: Tally) -> Tally:
-        """For each kind of failure, whether it happened. An episode with none is a success."""
-        return {"ended_early": tally["steps"] < self.steps}
+    def failures(self, tally: Tally) -> NamedValues:
+        """Return whether each kind of failure happened. An episode with none is a success.
 
-    def figures(self, tally: Tally) -> Tally:
-        """Further values of an episode, whose means go into a result. Each name ends in its unit, if it has one."""
+        A task that names no kind has no success rate, and is judged by its fitness alone.
+        """
+        return {}
+
+    def figures(self, tally: Tally) -> NamedValues:
+        """Return further values of an episode, whose means go into a result. A name ends in its unit, if any."""
         return {}
 
     def for_test(self) -> Self:
-        """The settings of the test protocol, which also chooses the champion."""
+        """Return these settings without any aid to training that is particular to this task. See `protocol`."""
         return self
 
     def scene(self, state: View, observation: list[float]) -> list[Shape]:
-        """What a replay or rviz shows of the native world."""
+        """Return what a replay or rviz shows of the native world."""
         return []
 
     def baselines(self) -> dict[str, Controller]:
-        """Controllers, by name, that a test also runs on the same episodes, to give its result a scale."""
+        """Return controllers, by name, that a test also runs on the same episodes, to give its result a scale."""
         return {}
 
     def fingerprint(self) -> dict[str, str]:
-        """A digest of each file that results depend on, by its key, so that a run notices a change."""
+        """Return a digest of each file that results depend on, by its key, so that a run notices a change."""
         return {}
 
-    def fitness(self, tally: Tally) -> NDArray[np.float64]:
-        """The weighted sum of the terms; higher is better."""
-        terms = self.terms(tally)
-        total = np.zeros(np.shape(tally["steps"]))
+    def protocol(self) -> Self:
+        """Return the settings under which a champion is chosen and tested: these, less the aids to training.
+
+        The aids are the score's weights, `variation`, episodes shorter than the default, and what `for_test` removes.
+        """
+        defaults = {name: default_of(declared) for name, (declared, _) in fields_of(type(self)).items()}
+        aids = {name: defaults[name] for name in TRAINING_AIDS if name in defaults}
+        return replace(self, steps=max(self.steps, defaults["steps"]), **aids).for_test()
+
+    def weigh(self, terms: NamedValues, tally: Tally) -> NDArray[np.float64]:
+        """Return the weighted sum of the `terms` of this tally, for each episode."""
+        total = np.zeros(np.shape(tally.steps))
         for name, weight in self.score.items():
             if weight:
                 total += weight * terms[name]
         return total
 
-    def success(self, tally: Tally) -> NDArray[np.bool_]:
-        return ~np.any(list(self.failures(tally).values()), axis=0)
+    def fitness(self, tally: Tally) -> NDArray[np.float64]:
+        """Return each episode's score; higher is better."""
+        return self.weigh(self.terms(tally), tally)
+
+    def success(self, tally: Tally) -> NDArray[np.bool_] | None:
+        """Return whether each episode had no failure, or None if the task names no kind of failure."""
+        failures = self.failures(tally)
+        return ~np.any(list(failures.values()), axis=0) if failures else None
+
+    @property
+    def training_world(self) -> str:
+        """The name of the world in which a search runs."""
+        return next(iter(self.worlds))
+
+    def world_class(self, name: str | None = None) -> "type[World]":
+        """Return the class of the world with this name; by default, of the `training_world`."""
+        world = self.worlds.get(name or self.training_world)
+        if world is None:
+            raise ModevoError(f"The task {self.name} has no {name} world. {suggest(name, self.worlds)}")
+        return pkgutil.resolve_name(world) if isinstance(world, str) else world
+
+    def open_world(self, name: str | None = None) -> "World":
+        """Return a new world of that name, as for `world_class`. Close it after use."""
+        return self.world_class(name)(self)
 
     def to_plain(self) -> dict[str, Any]:
-        """The name and settings, as `catalog.parse_task` takes them."""
+        """Return the name and settings, as `catalog.parse_task` takes them."""
         return {"task": self.name} | plain(self)
 
     @functools.cached_property

@@ -1,86 +1,82 @@
-"""One episode at a time, step by step: for replays, simulator nodes and worlds with other dynamics."""
+"""A world runs one task's episodes, one at a time and step by step. An evaluator runs many."""
 
+import os
+import pkgutil
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Self
+from typing import ClassVar, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from modevo_ros.kernels.lanes import LANES
-from modevo_ros.kernels.layout import View, allocate
+from modevo_ros.errors import ModevoError
 from modevo_ros.networks.controller import Controller
-from modevo_ros.tasks.scene import Shape, Vector
-from modevo_ros.tasks.task import Tally, Task
+from modevo_ros.networks.forward import ForwardPass
+from modevo_ros.networks.network import Genomes, Runnable
+from modevo_ros.tasks.scene import Body, Shape, Vector
+from modevo_ros.tasks.seeds import Seeds
+from modevo_ros.tasks.tally import Tally
+from modevo_ros.tasks.task import Task
+
+MAX_WORKERS = 1024
 
 Values = NDArray[np.float64]
 
 
-class World:
-    """A task's native world. It runs the rollout's own stages, so an episode here equals the same seed's there.
+class World(ABC):
+    """What a controller acts in: native kernels, PyBullet or anything else. A task names its worlds in `Task.worlds`.
 
-    A subclass overrides `start`, `advance` and perhaps `observe`. It writes what happened into `state`, where the
-    task's referee judges it.
+    `__init__` raises `ModevoError` for a setting of the task that this world cannot use.
 
-    Set `watch` to see inside a step that outlasts a period, such as a gripper procedure. The world calls it whenever
-    there is a new scene, with the seconds since the last one. Watching changes nothing.
+    Attributes:
+        watch: Set it to see inside a step that outlasts a period, such as a gripper procedure. The world calls it
+            whenever there is a new scene, with the seconds since the last one. Watching changes nothing.
     """
+
+    test_episodes: ClassVar[int] = 10
+    """How many episodes a test in this world has by default."""
+    evaluator: ClassVar[str] = "modevo_ros.tasks.stepwise:StepwiseEvaluator"
+    """The `module:Class` of the `Evaluator` for this world. It is built from the world's name and a worker count."""
 
     def __init__(self, task: Task) -> None:
         self.task = task
-        self.seed = 0
         self.watch: Callable[[float], None] | None = None
-        self._memory = allocate(task.state_rows * LANES)
-        self._observation = allocate(len(task.inputs) * LANES).reshape(-1, LANES)
-        self._action = allocate(len(task.outputs) * LANES).reshape(-1, LANES)
-        self.state = View(task.state_layout, self._memory)
-        self._reset = task.reset.bind(task.packed, self._memory)
-        self._referee = task.referee.bind(task.packed, self._memory)
-        self._sense = task.sense.bind(task.packed, self._memory, self._observation)
-        self._act = task.act.bind(task.packed, self._memory, self._action)
 
+    @abstractmethod
     def reset(self, seed: int) -> Values:
-        """Begin the episode with this 32-bit seed, and give its first observation."""
-        self._memory.fill(0)
-        self.seed = self.state.random.seed = seed
-        self._reset()
-        self.start()
-        return self.observe()
+        """Begin the episode with this 32-bit seed, and return its first observation, of shape (inputs,)."""
 
+    @abstractmethod
     def step(self, action: ArrayLike) -> Values:
-        """Apply an action for one control step, and give the next observation."""
-        self.advance(np.asarray(action, np.float64))
-        self.state.steps += 1
-        self._referee()
-        return self.observe()
-
-    def start(self) -> None:
-        """Set the bodies as `state` has them."""
-
-    def advance(self, action: Values) -> None:
-        self._action[:] = action[:, None]
-        self._act()
-
-    def observe(self) -> Values:
-        self._sense()
-        return self._observation[:, 0].astype(np.float64)
-
-    def scene(self) -> list[Shape]:
-        """The world as it is now."""
-        return self.task.scene(self.state, self._observation[:, 0].tolist())
-
-    def position(self) -> Vector | None:
-        """Of the robot in the scene, if there is one."""
-        return next((shape.position for shape in self.scene() if shape.group == "robot"), None)
+        """Apply an action of shape (outputs,) for one control step, and return the next observation."""
 
     @property
+    @abstractmethod
     def done(self) -> bool:
-        return bool(self.state.done) or self.state.steps >= self.task.steps
+        """Whether the episode is over, by the task's rules or at its limit of steps."""
 
+    @abstractmethod
     def tally(self) -> Tally:
-        return {name: self.state[name] for name in ("steps", *self.task.measures)}
+        """Return the steps and the task's measures so far, each as one number."""
 
-    def play(self, controller: Controller, seed: int) -> Iterator[tuple[Values, Values]]:
-        """Run an episode. Yields each observation and its action just before the action is applied."""
+    def scene(self) -> list[Shape]:
+        """Return the shapes that show the world as it is now."""
+        return []
+
+    def position(self) -> Vector | None:
+        """Return the robot's (x, y, z) in metres, or None if the scene has no robot."""
+        return next((shape.position for shape in self.scene() if shape.group == "robot"), None)
+
+    def robot_description(self) -> str | None:
+        """Return the text of the robot's URDF, or None if this world has none."""
+        return None
+
+    def body(self) -> Body | None:
+        """Return the pose, joints and range readings of the robot, or None if this world has no such body."""
+        return None
+
+    def play(self, controller: Controller | ForwardPass, seed: int) -> Iterator[tuple[Values, Values]]:
+        """Run an episode, and yield each observation with its action just before that is applied."""
         controller.reset()
         observation = self.reset(seed)
         while not self.done:
@@ -88,7 +84,7 @@ class World:
             yield observation, action
             observation = self.step(action)
 
-    def close(self) -> None:
+    def close(self) -> None:  # noqa: B027 - most worlds hold nothing
         """Free what the world holds."""
 
     def __enter__(self) -> Self:
@@ -96,3 +92,23 @@ class World:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+class Evaluator(Protocol):
+    def __call__(self, task: Task, network: Runnable, genomes: Genomes, seeds: Seeds) -> Tally:
+        """Run each genome once for each seed in its row of `seeds`. The tally has their shape, (genomes, episodes)."""
+
+
+def make_evaluator(task: Task, world: str | None = None, workers: int | None = None) -> Evaluator:
+    """Return the quickest way to run episodes in one of the task's worlds. Results do not depend on `workers`."""
+    world = world or task.training_world
+    return pkgutil.resolve_name(task.world_class(world).evaluator)(world=world, workers=workers)
+
+
+def count_workers(workers: int | None) -> int:
+    """Return `workers`, or by default the number of cores that this process may use."""
+    if workers is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if not 1 <= workers <= MAX_WORKERS:
+        raise ModevoError(f"workers is {workers}; it must be from 1 to {MAX_WORKERS}.")
+    return workers

@@ -16,12 +16,11 @@ from std_msgs.msg import Bool, String
 from visualization_msgs.msg import Marker, MarkerArray
 
 from modevo_ros import ModevoError, load_controller
-from modevo_ros.bullet import open_world
 from modevo_ros.networks.controller import Controller
 from modevo_ros.nodes import contract
 from modevo_ros.nodes.episodes import Episodes
 from modevo_ros.resources import resource
-from modevo_ros.runs.examine import task_for_test
+from modevo_ros.runs.protocol import task_for_test
 
 CHAMPION = load_controller("khepera")
 TASK = task_for_test(CHAMPION, {"steps": 400})
@@ -52,7 +51,7 @@ def hear(nodes):
 
 
 def in_one_process(controller, task, seed):
-    with open_world(task) as world:
+    with task.open_world("pybullet") as world:
         steps = [(tuple(observation), tuple(action)) for observation, action in world.play(controller, seed)]
         return steps, world.tally()
 
@@ -161,7 +160,7 @@ def test_the_transforms_of_a_urdf_agree_with_pybullets():
 
     from modevo_ros.nodes.robot_state import read_joints
 
-    with open_world(TASK) as world:
+    with TASK.open_world("pybullet") as world:
         world.reset(0)
         world.step([0.08, -0.03, 0, 0])
         body, joints, robot = world.body(), read_joints(world.urdf.read_text()), world.collector.robot

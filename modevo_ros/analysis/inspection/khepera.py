@@ -13,7 +13,7 @@ from modevo_ros.tasks.arena.floor import ABSENT, ON_FLOOR, Arena
 from modevo_ros.tasks.arena.variation import Variation
 from modevo_ros.tasks.khepera.body import CYLINDER_RADIUS, RADIUS
 from modevo_ros.tasks.khepera.task import BARRIER, Khepera
-from modevo_ros.tasks.world import World
+from modevo_ros.tasks.stage_world import NativeWorld
 
 # The paper's grain: 2° and 2 mm.
 BEARING_STEP, GAP_STEP = np.radians(2), 0.002
@@ -45,7 +45,9 @@ class Association(NamedTuple):
 def stimuli(task: Khepera) -> NDArray[np.float64]:
     """The task's own sensor readings without noise, shape (objects, gaps, bearings, sensors)."""
     arena = Arena(width=1, height=1, cylinders=1)
-    world = World(replace(task, arena=arena, goal=1, sensors=replace(task.sensors, noise=0), variation=Variation()))
+    world = NativeWorld(
+        replace(task, arena=arena, goal=1, sensors=replace(task.sensors, noise=0), variation=Variation())
+    )
     world.reset(0)
     robot, cylinder = world.state.robot, world.state.cylinders[0]
     robot.y = cylinder.y = 0

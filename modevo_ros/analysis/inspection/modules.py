@@ -1,5 +1,6 @@
 """How much competing modules are used, and what it costs to remove each."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,10 +11,11 @@ from modevo_ros.analysis.inspection.subject import Subject
 from modevo_ros.networks.circuit import UPDATES, Circuit
 from modevo_ros.networks.controller import Controller
 from modevo_ros.networks.network import Batch, Genome, Genomes, Runnable, starts_of
-from modevo_ros.runs.examine import DEFAULT_EPISODES, unseen_seeds
+from modevo_ros.runs.protocol import unseen_seeds
 from modevo_ros.runs.results import Z_95
-from modevo_ros.tasks.rollout import NativeEvaluator
+from modevo_ros.tasks.world import make_evaluator
 
+LESION_EPISODES = 500
 USED = 0.01  # ours: the share of steps from which a module or a combination counts as used
 
 
@@ -76,7 +78,7 @@ def _lesioned(controller: Controller) -> Iterator[tuple[str, int, Circuit]]:
             yield name, module + 1, Circuit.of(len(controller.inputs), units, circuit.outputs, circuit.code[UPDATES])
 
 
-def lesions(subject: Subject, episodes: int = DEFAULT_EPISODES["native"]) -> tuple[float, list[Lesion]]:
+def lesions(subject: Subject, episodes: int = LESION_EPISODES) -> tuple[float, list[Lesion]]:
     """The whole controller's success rate, and each lesion's effect on the same native test episodes."""
     controller = subject.controller
     return lesion_effects(subject, _Rewired(controller), controller.circuit, list(_lesioned(controller)), episodes)
@@ -87,13 +89,14 @@ def lesion_effects(
     network: Runnable,
     whole: Genome,
     cuts: list[tuple[str, int, Genome]],
-    episodes: int = DEFAULT_EPISODES["native"],
+    episodes: int = LESION_EPISODES,
 ) -> tuple[float, list[Lesion]]:
     """The same for any `cuts`: an output, a module's number, and the genome without that module."""
     task, genomes = subject.task, [whole, *(genome for _, _, genome in cuts)]
     seeds = np.tile(unseen_seeds(subject.seed, episodes), (len(genomes), 1))
-    tally = NativeEvaluator(1)(task, network, genomes, seeds)
-    fitness, rates = task.fitness(tally), task.success(tally).mean(axis=1).tolist()
+    tally = make_evaluator(task)(task, network, genomes, seeds)
+    fitness, success = task.fitness(tally), task.success(tally)
+    rates = [math.nan] * len(genomes) if success is None else success.mean(axis=1).tolist()
     changes = fitness[1:] - fitness[0]
     means, halves = changes.mean(axis=1), Z_95 * changes.std(axis=1, ddof=1) / np.sqrt(episodes)
     return rates[0], [

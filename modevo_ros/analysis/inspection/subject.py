@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modevo_ros.networks.controller import Controller
-from modevo_ros.runs.examine import unseen_seeds
+from modevo_ros.runs.protocol import unseen_seeds
 from modevo_ros.tasks.khepera.task import Khepera
+from modevo_ros.tasks.stage_world import NativeWorld
 from modevo_ros.tasks.task import Task
-from modevo_ros.tasks.world import World
 
 MAX_TRACED_STEPS = 20_000  # of one episode
 
@@ -43,10 +43,10 @@ class Subject:
 
     @functools.cached_property
     def traces(self) -> list[Trace]:
-        world = World(self.task)
+        world = NativeWorld(self.task)
         return [self._trace(world, seed) for seed in unseen_seeds(self.seed, self.episodes).tolist()]
 
-    def _trace(self, world: World, seed: int) -> Trace:
+    def _trace(self, world: NativeWorld, seed: int) -> Trace:
         state, in_arena = world.state, isinstance(self.task, Khepera)
         robot, cylinders = (state.robot, list(state.cylinders)) if in_arena else (None, [])
         rows: list[Any] = []

@@ -8,18 +8,19 @@ from typing import Any
 import numpy as np
 
 from modevo_ros.analysis.inspection import figures, khepera
-from modevo_ros.analysis.inspection.modules import USED, Lesion, Usage, lesions, usage
+from modevo_ros.analysis.inspection.modules import LESION_EPISODES, USED, Lesion, Usage, lesions, usage
 from modevo_ros.analysis.inspection.subject import Subject
 from modevo_ros.analysis.page import Page, number
 from modevo_ros.analysis.style import styled
-from modevo_ros.files.writing import json_text, stored, write_file
+from modevo_ros.files.formats import stored
+from modevo_ros.files.writing import json_text, write_file
 from modevo_ros.networks.ports import names
-from modevo_ros.runs.examine import DEFAULT_EPISODES, examine
+from modevo_ros.runs.examine import examine
 from modevo_ros.runs.folder import claim
 from modevo_ros.runs.results import describe
 from modevo_ros.tasks.khepera.task import Khepera
 
-PAGE, NUMBERS, VERSION = "inspection.html", "inspection.json", 1
+PAGE, NUMBERS = "inspection.html", "inspection.json"
 
 OWN_SECTIONS = {"modnet": "modevo_ros.analysis.inspection.modnet.sections:add_sections"}
 """By architecture, the `module:function` that adds its own sections: `(Page, Subject) -> dict` of plain findings."""
@@ -30,7 +31,7 @@ def write_inspection(subject: Subject, folder: Path) -> dict[str, Any]:
     """The folder is new, empty or an earlier inspection's. Gives the content of `inspection.json`."""
     lock = claim(folder, NUMBERS)
     try:
-        write_file(folder / NUMBERS, json_text(stored("inspection", VERSION, {})))  # marks the folder as ours
+        write_file(folder / NUMBERS, json_text(stored("inspection", {})))  # marks the folder as ours
         return _write(subject, folder)
     finally:
         lock.release()
@@ -55,7 +56,7 @@ def _write(subject: Subject, folder: Path) -> dict[str, Any]:
         if isinstance(subject.task, Khepera) and readings is not None:
             found |= _association(page, khepera.behaviours(subject.task, subject.traces, readings), used)
         found |= _lesions(page, subject)
-    page.file(NUMBERS, json_text(stored("inspection", VERSION, found)))
+    page.file(NUMBERS, json_text(stored("inspection", found)))
     page.save(folder / PAGE)
     return found
 
@@ -145,7 +146,7 @@ def _lesions(page: Page, subject: Subject) -> dict[str, Any]:
     page.figure(
         "lesions",
         figures.lesion_figure(cuts),
-        f"Each module in turn leaves its contest, and its rivals take the motor. The same {DEFAULT_EPISODES['native']} "
+        f"Each module in turn leaves its contest, and its rivals take the motor. The same {LESION_EPISODES} "
         f"episodes for each, with 95% intervals. The whole controller's success rate is {number(whole)}.",
     )
     page.table(("Output", "Module", "Success rate", "Change in fitness", "From", "To"), cuts)

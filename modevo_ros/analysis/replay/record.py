@@ -7,7 +7,8 @@ from typing import Generic, TypeVar
 from modevo_ros.errors import ModevoError
 from modevo_ros.networks.controller import Controller
 from modevo_ros.tasks.scene import Shape, Vector
-from modevo_ros.tasks.task import Tally, Task
+from modevo_ros.tasks.tally import Tally
+from modevo_ros.tasks.task import Task
 from modevo_ros.tasks.world import World
 
 MAX_FRAMES = 400

@@ -10,9 +10,9 @@ from modevo_ros.errors import ModevoError
 from modevo_ros.files.writing import write_file
 from modevo_ros.networks.controller import Controller
 from modevo_ros.networks.ports import names
-from modevo_ros.runs.config import MAX_EPISODES
-from modevo_ros.runs.examine import open_world, unseen_seeds
-from modevo_ros.tasks.task import Tally, Task
+from modevo_ros.runs.protocol import MAX_EPISODES, seed_for_test, unseen_seeds
+from modevo_ros.tasks.tally import Tally
+from modevo_ros.tasks.task import Task
 from modevo_ros.tasks.world import World
 
 ENDINGS = (".gif", ".png", ".csv")
@@ -23,8 +23,8 @@ def replay(
     task: Task,
     out: str | os.PathLike[str],
     *,
-    backend: str = "native",
-    seed: int = 0,
+    backend: str | None = None,
+    seed: int | None = None,
     episode: int = 1,
 ) -> Tally:
     """Write the `episode`th (from 1) of the test episodes that `evaluate` plays for `seed`, and give its tally."""
@@ -34,8 +34,9 @@ def replay(
         raise ModevoError(f"{out}: the name must end in .gif (an animation), .png (a picture) or .csv (a trace).")
     if not 1 <= episode <= MAX_EPISODES:
         raise ModevoError(f"episode is {episode}; it must be from 1 to {MAX_EPISODES:,}.")
+    backend, seed = backend or task.training_world, seed_for_test(controller, seed)
     episode_seed = int(unseen_seeds(seed, episode)[-1])
-    with open_world(task, backend) as world:
+    with task.open_world(backend) as world:
         if ending == ".csv":
             write_file(path, _trace(world, controller, episode_seed))
         else:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from modevo_ros.errors import suggest
+from modevo_ros.errors import ModevoError, suggest
 from modevo_ros.files.schema import Place, SettingError, setting
 from modevo_ros.networks.modnet.chromosome import (
     MAX_HIDDEN,
@@ -81,6 +81,13 @@ class ModularNetwork(Network):
         self.sensors = range(0 if bias else 1, 1 + len(inputs))
         self.motors = range(self.sensors.stop, len(self.neurons))
         self.routes = architecture.pattern.routes(architecture.pool, self.neurons, self.motors.start)
+
+    def checked(self, genomes: Genomes) -> Genomes:
+        if not (len(genomes) and all(isinstance(genome, Chromosome) for genome in genomes)):
+            raise ModevoError(
+                "ModNet's genomes are chromosomes, not rows of weights. For those, set network.architecture=mlp."
+            )
+        return genomes
 
     def pack(self, genomes: Genomes) -> Population:
         return genomes if isinstance(genomes, Population) else Population.of(genomes, self.lineages)

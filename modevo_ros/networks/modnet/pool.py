@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from modevo_ros.errors import suggest
-from modevo_ros.files.reading import check_format, parse_json, read_bytes, read_yaml
+from modevo_ros.files.formats import check_format
+from modevo_ros.files.reading import parse_json, read_bytes, read_yaml
 from modevo_ros.files.schema import Notation, Place, plain
-from modevo_ros.networks.controller import VERSION, find_controller, shipped_champions
+from modevo_ros.networks.controller import find_controller, shipped_champions
 from modevo_ros.networks.modnet.chromosome import MAX_POOL
 from modevo_ros.networks.modnet.notation import Blueprint, Entry, entries, listed, parse_blueprint
 from modevo_ros.resources import find, shipped
@@ -34,7 +35,7 @@ def read_list(path: Path, key: str) -> Iterator[Entry]:
 def _evolved_modules(path: Path) -> Iterator[Entry]:
     """The model-modules that a champion uses."""
     place = Place(str(path), "genome")
-    genome = check_format(parse_json(read_bytes(path), str(path)), "controller", VERSION, str(path)).get("genome")
+    genome = check_format(parse_json(read_bytes(path), str(path)), "controller", str(path)).get("genome")
     if not isinstance(genome, dict):
         raise place.error("has no modules. Only a champion of `network.architecture: modnet` can be a pool.")
     found = entries(genome, place, ("models", "modules", "links"), required=3)

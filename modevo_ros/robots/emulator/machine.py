@@ -8,11 +8,11 @@ from dataclasses import asdict, replace
 from modevo_ros.bullet.collector import Collector, Events, small_robot_client
 from modevo_ros.bullet.infrared import KHEPERA_RAYS, Infrared
 from modevo_ros.robots.emulator.settings import Alteration, Emulation
-from modevo_ros.runs.examine import unseen_seeds
+from modevo_ros.runs.protocol import unseen_seeds
 from modevo_ros.tasks.arena.noise import SensorNoise
 from modevo_ros.tasks.khepera import body
 from modevo_ros.tasks.khepera.task import Khepera
-from modevo_ros.tasks.world import World
+from modevo_ros.tasks.stage_world import NativeWorld
 
 Pair = tuple[float, float]
 
@@ -33,7 +33,7 @@ def _layout(settings: Emulation) -> tuple[Pair, tuple[float, float, float], list
     if settings.scene == "cylinder":
         return room, (-rim - body.CYLINDER_RADIUS, 0.0, 0.0), [(0.0, 0.0)]
     arena = settings.arena
-    world = World(Khepera(arena=replace(arena, cylinders=max(arena.cylinders, 1))))
+    world = NativeWorld(Khepera(arena=replace(arena, cylinders=max(arena.cylinders, 1))))
     world.reset(int(unseen_seeds(settings.seed, 1)[0]))
     robot, cylinders = world.state.robot, list(world.state.cylinders)[: arena.cylinders]
     return (arena.width, arena.height), (robot.x, robot.y, robot.heading), [(c.x, c.y) for c in cylinders]

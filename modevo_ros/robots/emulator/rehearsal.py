@@ -11,7 +11,7 @@ from modevo_ros.robots.khepera.robot import Connection, KheperaRobot
 from modevo_ros.robots.trial import Trial
 from modevo_ros.tasks.khepera.state import FAULTS
 from modevo_ros.tasks.khepera.task import Khepera
-from modevo_ros.tasks.task import Tally
+from modevo_ros.tasks.tally import Tally
 
 SETTLE_TIME = 2.0  # for the last cylinder to come to rest; ours
 

@@ -13,7 +13,7 @@ from modevo_ros.runs.study.local import run_locally
 from modevo_ros.runs.study.plan import Study
 from modevo_ros.runs.study.record import RECORD, Record, Slot, extend_record
 from modevo_ros.tasks.catalog import source_of
-from modevo_ros.tasks.rollout import count_workers
+from modevo_ros.tasks.world import count_workers
 
 
 def _is_complete(slot: Slot, record: Record) -> bool:

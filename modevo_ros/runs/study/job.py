@@ -17,9 +17,10 @@ from modevo_ros.files.writing import json_text, write_file
 from modevo_ros.networks.controller import CHAMPION
 from modevo_ros.runs import folder as files
 from modevo_ros.runs.config import Config, parse_config
-from modevo_ros.runs.examine import examine, task_for_test
+from modevo_ros.runs.examine import examine
+from modevo_ros.runs.protocol import task_for_test
 from modevo_ros.runs.run import Run
-from modevo_ros.tasks.catalog import admit
+from modevo_ros.tasks.catalog import register_task
 from modevo_ros.tasks.own.source import TaskSource
 
 LEG_SECONDS = 60.0  # a far worker sends its run home this often, which bounds what a kill can cost
@@ -54,7 +55,7 @@ class Reply(NamedTuple):
 def _config(job: Job) -> Config:
     with _PARSING:
         if job.task:
-            admit(job.task)
+            register_task(job.task)
         return parse_config(job.config, "the study")
 
 

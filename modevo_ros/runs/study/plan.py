@@ -13,8 +13,8 @@ from modevo_ros.files.overrides import Overrides, merge, nested
 from modevo_ros.files.reading import Key, read_yaml
 from modevo_ros.files.schema import SettingError, fields_of, locate, parse, setting
 from modevo_ros.resources import find, shipped
-from modevo_ros.runs.config import Config, lay_over, parse_config, read_config
-from modevo_ros.runs.examine import open_world
+from modevo_ros.runs.config import Config, parse_config
+from modevo_ros.runs.layers import lay_over, read_config
 from modevo_ros.runs.starting import load_ancestor
 from modevo_ros.tasks.catalog import task_class, task_names
 from modevo_ros.tasks.seeds import MAX_SEED
@@ -160,7 +160,7 @@ def _checked(data: dict[str, Any], design: Design, source: str) -> Config:
         raise locate(data, "seed", source).error(f"plus seeds is over {MAX_SEED}. Lower it.")
     load_ancestor(config)
     if design.tests.pybullet:
-        open_world(config.task.for_test(), "pybullet").close()  # a task with no such world fails now
+        config.protocol.open_world("pybullet").close()  # a task with no such world fails now
     return config
 
 

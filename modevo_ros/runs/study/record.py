@@ -8,17 +8,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from modevo_ros.errors import ModevoError
+from modevo_ros.files.formats import check_format, stored
 from modevo_ros.files.overrides import first_difference
-from modevo_ros.files.reading import check_format, parse_json, read_bytes
+from modevo_ros.files.reading import parse_json, read_bytes
 from modevo_ros.files.schema import SettingError, parse, plain, setting
-from modevo_ros.files.writing import json_text, stored, write_file
+from modevo_ros.files.writing import json_text, write_file
 from modevo_ros.runs.config import Config, parse_config
 from modevo_ros.runs.folder import read_summary
 from modevo_ros.runs.study.job import named_files
 from modevo_ros.runs.study.plan import MAX_RUNS, ReportSettings, Study, Tests
 from modevo_ros.tasks.catalog import fingerprint
 
-RECORD, VERSION = "study.json", 1
+RECORD = "study.json"
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def _digests(config: Config) -> dict[str, str]:
 
 def read_record(folder: Path) -> Record:
     path = folder / RECORD
-    return parse(Record, check_format(parse_json(read_bytes(path), str(path)), "study", VERSION, str(path)), str(path))
+    return parse(Record, check_format(parse_json(read_bytes(path), str(path)), "study", str(path)), str(path))
 
 
 def extend_record(folder: Path, asked: Record) -> None:
@@ -109,7 +110,7 @@ def extend_record(folder: Path, asked: Record) -> None:
         if (other := folders.setdefault(condition.folder_name.casefold(), name)) != name:
             raise ModevoError(f"The conditions '{other}' and '{name}' would share a folder on some disks. Rename one.")
     record = replace(asked, conditions=tuple(conditions.values()))
-    write_file(folder / RECORD, json_text(stored("study", VERSION, plain(record))))
+    write_file(folder / RECORD, json_text(stored("study", plain(record))))
 
 
 def _check_same(old: Condition, new: Condition, folder: Path) -> None:

@@ -12,8 +12,9 @@ from modevo_ros.files.schema import setting
 from modevo_ros.networks.modnet.chromosome import Chromosome
 from modevo_ros.networks.modnet.network import ModularNetwork
 from modevo_ros.networks.modnet.population import Population
-from modevo_ros.search.algorithm import Algorithm, Draw, Fitness, ranking
+from modevo_ros.search.algorithm import Algorithm, Draw, ranking
 from modevo_ros.search.modnet.generation import Rates, breed, lineages_in_use
+from modevo_ros.tasks.scores import Scores
 
 
 class State(NamedTuple):
@@ -50,7 +51,8 @@ class ModnetSearch(Algorithm):
     def ask(self, network: ModularNetwork, state: State) -> Population:
         return Population.joined([state.genomes, state.retired]) if state.retired else state.genomes
 
-    def tell(self, network: ModularNetwork, state: State, fitness: Fitness, draw: Draw) -> State:
+    def tell(self, network: ModularNetwork, state: State, scores: Scores, draw: Draw) -> State:
+        fitness = scores.fitness
         size = len(state.genomes)
         order = ranking(fitness[:size])
         best = float(fitness[order[0]])

@@ -1,8 +1,8 @@
 """Hold a lenticular blimp level over a target that moves, in a turning wind (Doncieux and Meyer, section 2.2)."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from math import pi
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from modevo_ros.tasks.blimp.scene import blimp_shapes
 from modevo_ros.tasks.blimp.state import MOTOR_COUNT, State
 from modevo_ros.tasks.regulation import Freedom, Regulation, measures_of, rings, within
 from modevo_ros.tasks.scene import Shape
-from modevo_ros.tasks.task import Tally
+from modevo_ros.tasks.tally import NamedValues, Tally
 
 TILT_BOUND, POSITION_BOUND, ALTITUDE_BOUND = 0.7, 20.0, 100.0  # the paper's
 # Ours: about the largest deviations of a good flight. Divided by its bound, a metre of altitude would be no signal.
@@ -72,6 +72,7 @@ class Blimp(Regulation):
         Freedom("sideways", "m", POSITION_BOUND, POSITION_SPAN),
     )
     measures: ClassVar[tuple[str, ...]] = measures_of(freedoms)
+    worlds: ClassVar = {**Regulation.worlds, "pybullet": "modevo_ros.bullet.blimp:BlimpWorld"}
 
     start: Start = field(default_factory=Start)
     moves: Moves = field(default_factory=Moves)
@@ -120,16 +121,12 @@ class Blimp(Regulation):
         near = within(s.forward, POSITION_BOUND) & within(s.sideways, POSITION_BOUND)
         s.done = ~(level & near & within(s.altitude, ALTITUDE_BOUND))
 
-    def figures(self, tally: Tally) -> Tally:
-        distance = np.sqrt((tally["forward_squares"] + tally["sideways_squares"]) / tally["steps"])
+    def figures(self, tally: Tally) -> NamedValues:
+        distance = np.sqrt((tally["forward_squares"] + tally["sideways_squares"]) / tally.steps)
         return super().figures(tally) | {"rms_position_m": distance}
 
     def scene(self, state: View, observation: list[float]) -> list[Shape]:
         return blimp_shapes(state)
-
-    def for_test(self) -> Self:
-        """The default episode, whatever the training was."""
-        return replace(super().for_test(), start=Start(), moves=Moves(), wind=Wind(), variation=Variation())
 
 
 @inline

@@ -1,7 +1,7 @@
 """Balance a pole at the middle of a rail, from position and angle alone (Doncieux and Meyer, section 2.1)."""
 
-from dataclasses import dataclass, field, replace
-from typing import ClassVar, Self
+from dataclasses import dataclass, field
+from typing import ClassVar
 
 import numpy as np
 
@@ -16,7 +16,8 @@ from modevo_ros.tasks.cartpole.scene import cartpole_shapes
 from modevo_ros.tasks.physics import GRAVITY
 from modevo_ros.tasks.regulation import Alarm, Freedom, Regulation, measures_of, rings, within
 from modevo_ros.tasks.scene import Shape
-from modevo_ros.tasks.task import Episode, Tally
+from modevo_ros.tasks.tally import NamedValues, Tally
+from modevo_ros.tasks.task import Episode
 
 POSITION_BOUND, ANGLE_BOUND = 2.0, 0.2  # the paper's
 
@@ -78,6 +79,7 @@ class Cartpole(Regulation):
         Freedom("angle", "rad", ANGLE_BOUND, span=ANGLE_BOUND),
     )
     measures: ClassVar[tuple[str, ...]] = ("last_swing", *measures_of(freedoms))
+    worlds: ClassVar = {**Regulation.worlds, "pybullet": "modevo_ros.bullet.cartpole:CartpoleWorld"}
 
     start: Start = field(default_factory=Start)
     disturbance: Disturbance = field(default_factory=Disturbance)
@@ -128,13 +130,9 @@ class Cartpole(Regulation):
         s.last_swing = where(s.steps > self.steps - REST_STEPS, maximum(abs(s.angle), s.last_swing), 0.0)
         s.done = ~(within(s.position, POSITION_BOUND) & within(s.angle, ANGLE_BOUND))
 
-    def figures(self, tally: Tally) -> Tally:
-        swing = np.where(self.success(tally), tally["last_swing"], ANGLE_BOUND)
+    def figures(self, tally: Tally) -> NamedValues:
+        swing = np.where(self.survived(tally), tally["last_swing"], ANGLE_BOUND)
         return super().figures(tally) | {"last_swing_rad": swing, "at_rest": swing < REST_ANGLE}
 
     def scene(self, state: View, observation: list[float]) -> list[Shape]:
         return cartpole_shapes(state.position, POSITION_BOUND, [(HALF_LENGTH, state.angle)])
-
-    def for_test(self) -> Self:
-        """The default episode, whatever the training was."""
-        return replace(super().for_test(), start=Start(), disturbance=Disturbance(), variation=Variation())

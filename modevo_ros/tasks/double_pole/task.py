@@ -13,7 +13,8 @@ from modevo_ros.networks.ports import Port, Ports
 from modevo_ros.tasks.cartpole.scene import cartpole_shapes
 from modevo_ros.tasks.regulation import Freedom, Regulation, measures_of, within
 from modevo_ros.tasks.scene import Shape
-from modevo_ros.tasks.task import Episode, Tally
+from modevo_ros.tasks.tally import NamedValues, Tally
+from modevo_ros.tasks.task import Episode
 
 # All as published.
 GRAVITY = 9.8
@@ -126,7 +127,7 @@ class DoublePole(Regulation):
         upright = within(s.long_angle, ANGLE_BOUND) & within(s.short_angle, ANGLE_BOUND)
         s.done = ~(upright & within(s.position, POSITION_BOUND))
 
-    def terms(self, tally: Tally) -> Tally:
+    def terms(self, tally: Tally) -> NamedValues:
         return {"steps": self.steps_survived(tally)}
 
     def scene(self, state: View, observation: list[float]) -> list[Shape]:

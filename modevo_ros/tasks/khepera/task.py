@@ -20,7 +20,8 @@ from modevo_ros.tasks.arena.variation import Variation
 from modevo_ros.tasks.khepera import body, gripper, scene
 from modevo_ros.tasks.khepera.state import FAULTS, FRONT_SENSORS, State
 from modevo_ros.tasks.scene import Shape
-from modevo_ros.tasks.task import Tally, Task, any_of
+from modevo_ros.tasks.tally import NamedValues, Tally
+from modevo_ros.tasks.task import Task
 
 LEFT, RIGHT, PICK_UP, RELEASE = range(4)
 BARRIER = FRONT_SENSORS
@@ -40,6 +41,7 @@ class Khepera(Task):
     measures: ClassVar[tuple[str, ...]] = ("picked", "released", *FAULTS)
     # Ours: 15 epochs' pick-ups are worth less than one release.
     weights: ClassVar[dict[str, float]] = {"released": 1.0, "picked": 1 / 16, "fault": 0.0, "time": 0.0}
+    worlds: ClassVar = {**Task.worlds, "pybullet": "modevo_ros.bullet.khepera:KheperaWorld"}
     native_files: ClassVar[tuple[str, ...]] = infrared.TABLE_KEYS
 
     steps: int = setting(200, "Most control steps in an episode.", low=1, high=1_000_000)
@@ -121,26 +123,26 @@ class Khepera(Task):
             _plant(self.arena, s, just_picked)
         s.planted = s.picked
 
-    def terms(self, tally: Tally) -> Tally:
+    def terms(self, tally: Tally) -> NamedValues:
         return {
             "released": tally["released"],
             "picked": np.minimum(tally["picked"], self.to_release),
-            "fault": any_of(tally, FAULTS) if self.score["fault"] else 0,
-            "time": _time_used(tally, self.steps) if self.score["time"] else 0,
+            "fault": tally.any_of(FAULTS),
+            "time": _time_used(tally, self.steps),
         }
 
-    def failures(self, tally: Tally) -> Tally:
-        too_slow = (tally["released"] < self.to_release) & ~any_of(tally, FAULTS)
+    def failures(self, tally: Tally) -> NamedValues:
+        too_slow = (tally["released"] < self.to_release) & ~tally.any_of(FAULTS)
         return {kind: np.greater(tally[kind], 0) for kind in FAULTS} | {"out_of_time": too_slow}
 
-    def figures(self, tally: Tally) -> Tally:
-        return {"released": tally["released"], "steps": tally["steps"]}
+    def figures(self, tally: Tally) -> NamedValues:
+        return {"released": tally["released"], "steps": tally.steps}
 
     def for_test(self) -> Self:
-        """The paper's test: clear the arena without a fault. Nothing is planted, and nothing varies."""
+        """The paper's test: clear the arena without a fault. Nothing is planted."""
         count = self.arena.cylinders
-        steps = TEST_STEPS_A_CYLINDER * max(count, 5)
-        return replace(self, steps=steps, goal=count, plant=False, variation=Variation(), score={})
+        steps = max(self.steps, TEST_STEPS_A_CYLINDER * max(count, 5))
+        return replace(self, steps=steps, goal=count, plant=False)
 
     def scene(self, state: View, observation: list[float]) -> list[Shape]:
         return scene.draw(self.arena, state, observation)
@@ -151,7 +153,7 @@ class Khepera(Task):
 
 def _time_used(tally: Tally, limit: int) -> np.ndarray:
     """The share of the step limit; all of it after a fault, so that an early crash saves nothing."""
-    return np.where(any_of(tally, FAULTS), 1.0, tally["steps"] / limit)
+    return np.where(tally.any_of(FAULTS), 1.0, tally.steps / limit)
 
 
 @inline

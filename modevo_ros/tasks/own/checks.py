@@ -15,7 +15,8 @@ from modevo_ros.kernels.lanes import LANES, Lanes
 from modevo_ros.kernels.layout import Floats, Rows, View, layout_of
 from modevo_ros.networks.ports import Port, names
 from modevo_ros.tasks.own.source import blaming
-from modevo_ros.tasks.task import Episode, Tally, Task
+from modevo_ros.tasks.tally import Tally
+from modevo_ros.tasks.task import Episode, Task
 
 STAGES = {"reset": "", "sense": ", observation: Rows", "act": ", action: Rows", "referee": ""}
 TRIAL_STEPS = 50
@@ -36,8 +37,8 @@ def check_class(cls: Any, path: str) -> None:
     def refuse(problem: str) -> ModevoError:
         return ModevoError(f"{path}: {cls.__name__} {problem}")
 
-    if any(isinstance(value, dataclasses.Field) for value in vars(cls).values()):
-        raise refuse("has settings but is not a dataclass. Put @dataclass(frozen=True) above it.")
+    if "__dataclass_fields__" not in vars(cls):
+        dataclasses.dataclass(frozen=True)(cls)
     for name in ("measures", "weights", "period", "inputs", "outputs", *STAGES):
         if getattr(cls, name, None) is getattr(Task, name, None):
             raise refuse(f"has no `{name}`. Add it; docs/own_task.md lists what a task needs.")
@@ -83,9 +84,10 @@ def check_task(task: Task, path: str) -> None:
             if not np.array_equal(one, other, equal_nan=True):
                 raise ModevoError(f"{_place(getattr(task, name))}: {name} reads outside {_sizes(task, name)}")
         rows = {name: offset // LANES for name, offset, _ in task.state_layout.fields}
-        tally = {name: first[-1][1][rows[name]].astype(np.float64) for name in ("steps", *task.measures)}
+        state = first[-1][1]
+        tally = Tally(state[rows["steps"]], {name: state[rows[name]] for name in task.measures})
         for shape in ((LANES,), (2, LANES // 2)):
-            _check_score(task, {name: values.reshape(shape) for name, values in tally.items()}, path)
+            _check_score(task, tally.reshaped(*shape), path)
 
 
 def _check_ports(task: Task, path: str) -> None:
@@ -157,12 +159,12 @@ def _trial(task: Task, filler: np.float32) -> list[tuple[str, Floats]]:
 
 
 def _check_score(task: Task, tally: Tally, path: str) -> None:
-    shape = tally["steps"].shape
+    shape = tally.steps.shape
     with np.errstate(all="ignore"):
         parts = {name: getattr(task, name)(tally) for name in ("terms", "failures", "figures")}
         for method, values in parts.items():
             place = f"{path}, line {getattr(task, method).__code__.co_firstlineno}"
-            if not isinstance(values, dict) or (method == "failures" and not values):
+            if not isinstance(values, dict):
                 raise ModevoError(f"{place}: {method} gives {values!r:.60}; expected a dict of arrays by name.")
             for name, value in values.items():
                 if np.shape(value) != shape and (method != "terms" or task.score.get(name)):
@@ -172,6 +174,6 @@ def _check_score(task: Task, tally: Tally, path: str) -> None:
                     )
         if missing := [name for name in task.weights if name not in parts["terms"]]:
             raise ModevoError(f"{path}: the weight '{missing[0]}' has no term. Add it to measures or to terms().")
-        for method in ("fitness", "success"):
+        for method in ("fitness", *["success"] * bool(parts["failures"])):
             if (found := np.shape(getattr(task, method)(tally))) != shape:
                 raise ModevoError(f"{path}: {method} has shape {found} for a tally of shape {shape}. Make them equal.")

@@ -8,7 +8,7 @@ from modevo_ros.kernels.lanes import floor, sqrt, to_lanes, to_words
 from modevo_ros.kernels.maths import clip, cos, maximum, sin, wrap
 from modevo_ros.tasks.khepera.body import PERIOD
 from modevo_ros.tasks.roaming.task import FAULTS, Roaming, State, remember_place
-from modevo_ros.tasks.task import Tally, any_of
+from modevo_ros.tasks.tally import NamedValues, Tally
 
 # Ours, as is the whole score.
 COLUMNS, ROWS = 6, 4
@@ -39,12 +39,12 @@ class Avoid(Roaming):
         s.visited |= cell
         s.done = s.hit_wall + s.hit_cylinder > 0.0
 
-    def terms(self, tally: Tally) -> Tally:
+    def terms(self, tally: Tally) -> NamedValues:
         explored = tally["cells"] / (COLUMNS * ROWS)
-        return {"explored": explored, "cruising": tally["cruised"] / self.steps, "fault": any_of(tally, FAULTS)}
+        return {"explored": explored, "cruising": tally["cruised"] / self.steps, "fault": tally.any_of(FAULTS)}
 
-    def failures(self, tally: Tally) -> Tally:
-        return super().failures(tally) | {"explored_little": (tally["cells"] < ENOUGH_CELLS) & ~any_of(tally, FAULTS)}
+    def failures(self, tally: Tally) -> NamedValues:
+        return super().failures(tally) | {"explored_little": (tally["cells"] < ENOUGH_CELLS) & ~tally.any_of(FAULTS)}
 
-    def figures(self, tally: Tally) -> Tally:
+    def figures(self, tally: Tally) -> NamedValues:
         return {"explored": self.terms(tally)["explored"]}

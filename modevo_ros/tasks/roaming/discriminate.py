@@ -8,7 +8,7 @@ from modevo_ros.kernels.compiling import stage
 from modevo_ros.kernels.lanes import where
 from modevo_ros.tasks.arena.floor import near_cylinder
 from modevo_ros.tasks.roaming.task import FAULTS, Roaming, State
-from modevo_ros.tasks.task import Tally, any_of
+from modevo_ros.tasks.tally import NamedValues, Tally
 
 STAY = 100  # steps; ours, as is the whole score
 
@@ -35,12 +35,12 @@ class Discriminate(Roaming):
         s.stayed = where(beside, s.stayed + 1.0, 0.0)
         s.done = s.hit_wall + s.hit_cylinder > 0.0
 
-    def terms(self, tally: Tally) -> Tally:
-        return {"beside": tally["beside"] / self.steps, "fault": any_of(tally, FAULTS)}
+    def terms(self, tally: Tally) -> NamedValues:
+        return {"beside": tally["beside"] / self.steps, "fault": tally.any_of(FAULTS)}
 
-    def failures(self, tally: Tally) -> Tally:
-        elsewhere = (tally["stayed"] < min(STAY, self.steps)) & ~any_of(tally, FAULTS)
+    def failures(self, tally: Tally) -> NamedValues:
+        elsewhere = (tally["stayed"] < min(STAY, self.steps)) & ~tally.any_of(FAULTS)
         return super().failures(tally) | {"ended_elsewhere": elsewhere}
 
-    def figures(self, tally: Tally) -> Tally:
+    def figures(self, tally: Tally) -> NamedValues:
         return {"beside": self.terms(tally)["beside"]}

@@ -22,7 +22,8 @@ from modevo_ros.tasks.khepera.scene import Place
 from modevo_ros.tasks.roaming.profile import MAX_SENSORS, Profile, load_profile
 from modevo_ros.tasks.roaming.rangers import Cones, read_ranges
 from modevo_ros.tasks.scene import Shape
-from modevo_ros.tasks.task import Episode, Tally, Task
+from modevo_ros.tasks.tally import NamedValues, Tally
+from modevo_ros.tasks.task import Episode, Task
 
 FAULTS = ("hit_wall", "hit_cylinder")
 
@@ -63,6 +64,7 @@ class Roaming(Task):
     """An episode ends at the first touch, or after `steps`."""
 
     test_steps: ClassVar[int]
+    worlds: ClassVar = {**Task.worlds, "pybullet": "modevo_ros.bullet.roaming:RoamingWorld"}
     native_files: ClassVar[tuple[str, ...]] = infrared.TABLE_KEYS
 
     steps: int = setting(500, "Most control steps in an episode.", low=1, high=1_000_000)
@@ -167,12 +169,12 @@ class Roaming(Task):
         girth = self.girth + robot.bulge
         s.hit_cylinder += floor.near_cylinder(s.cylinders, self.arena.cylinders, robot.x, robot.y, girth)
 
-    def failures(self, tally: Tally) -> Tally:
+    def failures(self, tally: Tally) -> NamedValues:
         return {kind: np.greater(tally[kind], 0) for kind in FAULTS}
 
     def for_test(self) -> Self:
-        """A longer episode, in which nothing varies."""
-        return replace(self, steps=self.test_steps, variation=Variation(), score={})
+        """A longer episode."""
+        return replace(self, steps=max(self.steps, self.test_steps))
 
     def fingerprint(self) -> dict[str, str]:
         return self.sensors.fingerprint()

@@ -1,0 +1,68 @@
+"""A config as plain data: a file or a shipped name over its `base`, and overrides over both."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from modevo_ros.errors import ModevoError, suggest
+from modevo_ros.files.overrides import Overrides, merge, nested
+from modevo_ros.files.schema import locate
+from modevo_ros.networks.network import Architecture
+from modevo_ros.resources import find, find_in_run, shipped
+from modevo_ros.runs.folder import CONFIG, read_config_file
+from modevo_ros.tasks.catalog import task_names
+
+MAX_BASES = 8
+
+
+def read_config(name: str | os.PathLike[str], start: Path = Path(), depth: int = 0) -> dict[str, Any]:
+    """Return a config, laid over the one that its `base` key names. A task's name stands for its defaults."""
+    if name not in shipped() and not (start / name).is_file() and name in task_names():
+        return {"task": name}
+    path = find(name, shipped(), start) or find_in_run(name, CONFIG, start)
+    if not path:
+        raise ModevoError(f"{name}: is neither a file nor a shipped name. {suggest(name, shipped())}")
+    data = nested(read_config_file(path))
+    if "base" not in data:
+        return data
+    place = locate(data, "base", str(path))
+    if depth == MAX_BASES:
+        raise place.error(f"leads through over {MAX_BASES} files, or back to this one. Name another config.")
+    base = str(data.pop("base"))
+    is_itself = (path.parent / base).resolve() == path.resolve()
+    return lay_over(read_config(shipped().get(base, base) if is_itself else base, path.parent, depth + 1), data)
+
+
+def lay_over(data: dict[str, Any], overrides: Overrides) -> dict[str, Any]:
+    """Return the config `data` with `overrides` over it. They hold for the whole run, through its stages too.
+
+    A search that was meant for a network which the overrides replace is dropped.
+    """
+    layer = nested(overrides)
+    merged = merge(data, layer)
+    architecture, algorithm = tag_of(layer, "network", "architecture"), tag_of(data, "search", "algorithm")
+    if architecture in Architecture.options and algorithm not in Architecture.option(architecture).algorithms:
+        merged["search"] = layer.get("search")
+    stages = data.get("stages")
+    if "stages" not in layer and isinstance(stages, list) and all(isinstance(stage, dict) for stage in stages):
+        if tag_of(merged, "search", "algorithm") != algorithm and algorithm:
+            layer = layer | {"search": None}  # the stages' keys were the other algorithm's
+        remaining = ((stage, _without(nested(stage), layer)) for stage in stages)
+        merged["stages"] = [rest for stage, rest in remaining if rest.keys() != {"from"} or rest == stage]
+    return merged
+
+
+def _without(settings: dict[str, Any], taken: dict[str, Any]) -> dict[str, Any]:
+    """Return the settings that `taken` does not give."""
+    rest = {}
+    for key, value in settings.items():
+        if key not in taken:
+            rest[key] = value
+        elif isinstance(value, dict) and isinstance(taken[key], dict) and (section := _without(value, taken[key])):
+            rest[key] = section
+    return rest
+
+
+def tag_of(data: dict[str, Any], section: str, tag: str) -> str:
+    """Return the value that chooses a section's kind, such as `network.architecture`; empty if there is none."""
+    return str(data[section].get(tag, "")) if isinstance(data.get(section), dict) else ""

@@ -1,0 +1,61 @@
+"""The test protocol: the one set of task settings under which a champion is chosen, tested, replayed and inspected."""
+
+import logging
+from numbers import Integral
+from typing import Any
+
+from modevo_ros.errors import ModevoError
+from modevo_ros.files.overrides import Overrides, differences, merge, nested
+from modevo_ros.networks.controller import Controller
+from modevo_ros.tasks.catalog import check_fit, fingerprint, parse_task, task_class
+from modevo_ros.tasks.seeds import MAX_SEED, Purpose, Seeds, episode_seeds
+from modevo_ros.tasks.task import Task
+
+MAX_EPISODES = 1_000_000
+
+_log = logging.getLogger(__name__)
+
+
+def protocol_of(trained_on: dict[str, Any], test: dict[str, Any], source: str) -> Task:
+    """Return the task `trained_on`, less the aids to training, with the settings in `test` over it.
+
+    `test` is laid on twice, since `Task.protocol` derives some settings from others: more cylinders get more steps.
+    """
+    protocol = parse_task(merge(trained_on, test), source).protocol()
+    return parse_task(merge(protocol.to_plain(), test), source) if test else protocol
+
+
+def task_for_test(controller: Controller, overrides: Overrides = (), world: str | None = None) -> Task:
+    """Return a controller's test protocol for the `world` of that name, with `overrides` over it."""
+    layer, name = nested(overrides), controller.task.get("task")
+    trained_on, test = (controller.task, controller.test) if layer.get("task", name) == name else ({}, {})
+    if trained_on and world not in (None, "native"):
+        unread = nested(dict.fromkeys(task_class(trained_on, controller.source).native_files))
+        trained_on, test = merge(trained_on, unread), merge(test, unread)
+    task = protocol_of(trained_on, merge(test, layer), controller.source)
+    check_fit(controller, task)
+    _mention_changed_files(controller, task, given={key for key, _, _ in differences({}, layer)} - {"task"})
+    return task
+
+
+def _mention_changed_files(controller: Controller, task: Task, given: set[str]) -> None:
+    then = controller.origin.get("files", {})
+    for key, digest in fingerprint(task).items():
+        if then.get(key, digest) != digest and key not in given:
+            _log.warning(
+                f"The file at `{key}` has changed since {controller.source} was evolved. "
+                "What follows is for the file as it is now."
+            )
+
+
+def unseen_seeds(seed: int, episodes: int) -> Seeds:
+    """Return the seeds of the first test episodes for `seed`, of shape (episodes,). All worlds share them."""
+    for name, value, low, high in (("seed", seed, 0, MAX_SEED), ("episodes", episodes, 1, MAX_EPISODES)):
+        if not (isinstance(value, Integral) and low <= value <= high):
+            raise ModevoError(f"{name} is {value}; it must be a whole number from {low} to {high:,}.")
+    return episode_seeds(Purpose.TEST, seed, episodes)[0]
+
+
+def seed_for_test(controller: Controller, seed: int | None) -> int:
+    """Return `seed`, or by default that of the controller's run, which gives the episodes in its `summary.json`."""
+    return controller.origin.get("seed", 0) if seed is None else seed
