@@ -12,28 +12,49 @@ Overrides: TypeAlias = Iterable[str] | Mapping[str, Any]
 
 # Keys that choose their section's kind. Changing one drops the section's other keys, which were the old kind's.
 _TAGS = ("architecture", "algorithm")
+BASE = "base"
+"""The key that names what a section starts from. A name that keys are laid over moves there, as a `Key`."""
 
 
 def merge(base: dict[str, Any], layer: Overrides) -> dict[str, Any]:
-    """`base` with `layer` over it; neither is changed."""
+    """Return `base` with `layer` over it; neither is changed."""
     layer = nested(layer)
     if any(tag in layer and base.get(tag, layer[tag]) != layer[tag] for tag in _TAGS):
         return layer
     merged = dict(base)
     for name, value in layer.items():
-        below = merged.pop(name, None)  # popped, so that the key with the newer place stays
-        merged[name] = merge(below, value) if isinstance(below, dict) and isinstance(value, dict) else value
+        below = _as_section(merged, name)
+        merged.pop(name, None)  # so that the key with the newer place stays
+        extends = below is not None and isinstance(value, dict) and not names_a_base(value)
+        merged[name] = merge(below or {}, value) if extends else value
     return merged
 
 
+def names_a_base(value: Any) -> bool:
+    """Return whether `value` is a section that starts from a name, and so from nothing that lay below it."""
+    return isinstance(value, dict) and isinstance(value.get(BASE), str)
+
+
+def _as_section(settings: dict[str, Any], name: str) -> dict[str, Any] | None:
+    """Return the section under `name`; for a name or a path, one with that as its base; and otherwise None."""
+    value = settings.get(name)
+    if isinstance(value, str):
+        key = next(key for key in settings if key == name)
+        return {Key.at(BASE, *_origin(key)): Key.at(value, *_origin(key))}
+    return value if isinstance(value, dict) else None
+
+
+def _origin(key: str) -> tuple[str, Path]:
+    return getattr(key, "place", "overrides"), getattr(key, "folder", Path())
+
+
 def nested(layer: Overrides) -> dict[str, Any]:
-    """Overrides as nested mappings, with each dotted key unfolded."""
+    """Return overrides as nested mappings, with each dotted key unfolded."""
     if isinstance(layer, str):
         layer = [layer]
     result: dict[str, Any] = {}
     for dotted, value in layer.items() if isinstance(layer, Mapping) else map(_assignment, layer):
-        place = getattr(dotted, "place", "overrides"), getattr(dotted, "folder", Path())
-        *sections, name = (Key.at(part, *place) for part in str(dotted).split("."))
+        *sections, name = (Key.at(part, *_origin(dotted)) for part in str(dotted).split("."))
         entry: dict[str, Any] = {name: _plain_value(value)}
         for section in reversed(sections):
             entry = {section: entry}
@@ -44,15 +65,18 @@ def nested(layer: Overrides) -> dict[str, Any]:
 def _plain_value(value: Any) -> Any:
     if isinstance(value, Mapping):
         return nested(value)
-    if isinstance(value, tuple):
-        return list(value)
+    if isinstance(value, tuple | list):
+        return [item if isinstance(item, Mapping) else _plain_value(item) for item in value]
     return str(value) if isinstance(value, Path) else value.tolist() if hasattr(value, "tolist") else value
 
 
 def _insert(target: dict[str, Any], entry: dict[str, Any]) -> None:
+    """Within one layer, a name and the dotted keys under it may come in either order."""
     for name, value in entry.items():
-        if isinstance(value, dict) and isinstance(target.get(name), dict):
-            _insert(target[name], value)
+        earlier, later = _as_section(target, name), _as_section(entry, name)
+        if earlier is not None and later is not None and (isinstance(value, dict) or isinstance(target[name], dict)):
+            _insert(earlier, later)
+            target[name] = earlier
         else:
             target[name] = value
 
@@ -67,7 +91,7 @@ def _assignment(text: str) -> tuple[str, Any]:
 
 
 def differences(old: Any, new: Any, key: str = "") -> Iterator[tuple[str, Any, Any]]:
-    """Each dotted key at which two sets of plain settings differ, with both values."""
+    """Yield each dotted key at which two sets of plain settings differ, with both values."""
     if isinstance(old, dict) and isinstance(new, dict):
         for name in old | new:
             yield from differences(old.get(name), new.get(name), f"{key}.{name}".lstrip("."))

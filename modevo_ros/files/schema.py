@@ -11,9 +11,12 @@ from types import UnionType
 from typing import Any, ClassVar, Literal, Self, TypeVar, get_args, get_origin, get_type_hints
 
 from modevo_ros.errors import ModevoError, suggest
-from modevo_ros.files.reading import scalar
+from modevo_ros.files.overrides import BASE, merge, names_a_base, nested
+from modevo_ros.files.reading import Key, read_yaml, scalar
+from modevo_ros.resources import find, shipped
 
 Settings = TypeVar("Settings")
+MAX_BASES = 8
 _SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
 COMMA = "Write numbers with a decimal point and no comma, as in 0.5 or 1000."
 _EXPECTED = {float: "a number", int: "a whole number", bool: "true or false", str: "text", Path: "a path"}
@@ -82,6 +85,44 @@ class Notation:
         raise NotImplementedError
 
 
+class Preset(Notation):
+    """A dataclass of settings with a `name`, which may be kept in a YAML file of its own and is stored whole.
+
+    It is given as a shipped name, a path or a section. Keys may go over a name, as in `profile=thymio profile.far=0.2`
+    or `profile: {base: thymio, far: 0.2}`. A file's `name` is by default that of the file.
+    """
+
+    kind: ClassVar[str]
+    """What messages call one, such as "profile". The shipped ones are in `config/`, in a folder named by its plural."""
+
+    @classmethod
+    def from_plain(cls, value: Any, place: Place) -> Self:
+        return _parse_section(cls, *cls._spelled_out(value, place, 0))
+
+    @classmethod
+    def _spelled_out(cls, value: Any, place: Place, depth: int) -> tuple[dict[str, Any], Place]:
+        """Return all the keys that `value` stands for, and the place to blame for one that is missing."""
+        if depth > MAX_BASES:
+            raise place.error(f"leads through over {MAX_BASES} files, or back to this one. Name another {cls.kind}.")
+        if names_a_base(value):
+            below, _ = cls._spelled_out(value[BASE], _locate(value, BASE, place), depth)
+            return merge(below, _without_base(value)), place
+        if isinstance(value, dict):
+            return value, place
+        name, ours = str(value), shipped(f"{cls.kind}s")
+        if not (path := find(name, ours, place.folder)):
+            raise place.error(f"is '{name}', which is neither a file nor a shipped {cls.kind}. {suggest(name, ours)}")
+        return cls._spelled_out({"name": path.stem} | nested(read_yaml(path)), Place(str(path)), depth + 1)
+
+    def as_plain(self) -> dict[str, Any]:
+        cls: Any = type(self)
+        return {name: plain(getattr(self, name)) for name in fields_of(cls)}
+
+
+def _without_base(section: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in section.items() if key != BASE}
+
+
 @functools.cache
 def fields_of(cls: Any) -> dict[str, tuple[dataclasses.Field[Any], Any]]:
     """Each settable field of a dataclass, with its type."""
@@ -100,7 +141,7 @@ def parse(cls: type[Settings], data: Any, source: str) -> Settings:
 
 
 def parse_at(hint: Any, value: Any, place: Place) -> Any:
-    """`value` as the type `hint`."""
+    """Return `value` as the type `hint`."""
     origin, args = get_origin(hint), get_args(hint)
     if hint is Any or (dataclasses.is_dataclass(value) and isinstance(value, hint)):
         return value
@@ -111,13 +152,15 @@ def parse_at(hint: Any, value: Any, place: Place) -> Any:
             raise place.error(f"is {value!r}, which is not known. {suggest(value, map(str, args))}")
         return value
     if origin is tuple:
-        if not isinstance(value, list):
-            raise place.error(f"is {value!r}; expected a list, such as [a, b].")
-        return tuple(parse_at(args[0], item, place.item(i)) for i, item in enumerate(value))
+        return _parse_tuple(args, value, place)
     if hint in _EXPECTED:
         return _parse_scalar(hint, value, place)
+    keys_over_a_name = isinstance(value, dict) and isinstance(value.get(BASE), Key)
     if origin is None and issubclass(hint, Notation):
-        return hint.from_plain(value, place)
+        replaces_the_name = keys_over_a_name and not issubclass(hint, Preset)  # as a pool that is spelled out does
+        return hint.from_plain(_without_base(value) if replaces_the_name else value, place)
+    if keys_over_a_name:
+        value, place = value[BASE], dataclasses.replace(place, source=value[BASE].place)
     if not isinstance(value, dict | None):
         raise place.error(f"is {value!r}; expected a section of `key: value` lines.")
     section = value or {}
@@ -131,6 +174,17 @@ def parse_at(hint: Any, value: Any, place: Place) -> Any:
         rest = {key: item for key, item in section.items() if key != hint.tag}
         return _parse_section(hint.option(name), rest, place)
     return _parse_section(hint, section, place)
+
+
+def _parse_tuple(hints: tuple[Any, ...], value: Any, place: Place) -> tuple[Any, ...]:
+    """`hints` has a type for each item, or is `(T, ...)` for any number of them."""
+    count = None if hints[-1] is Ellipsis else len(hints)
+    if not isinstance(value, list):
+        expected = "a list, such as [a, b]" if count is None else f"a list of {count} items, in [ and ]"
+        raise place.error(f"is {value!r:.60}; expected {expected}.")
+    if count not in (None, len(value)):
+        raise place.error(f"is {value!r:.60}, a list of {len(value)}; expected {count} items.")
+    return tuple(parse_at(hints[index if count else 0], item, place.item(index)) for index, item in enumerate(value))
 
 
 def _parse_section(cls: Any, section: dict[str, Any], place: Place) -> Any:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from modevo_ros.errors import ModevoError, suggest
-from modevo_ros.files.overrides import Overrides, merge, nested
+from modevo_ros.files.overrides import Overrides, merge, names_a_base, nested
 from modevo_ros.files.schema import SettingError, fields_of, locate, parse, parse_at, plain, setting
 from modevo_ros.networks.network import Architecture, Network
 from modevo_ros.runs.layers import lay_over, read_config, tag_of
@@ -125,7 +125,7 @@ def _with_checked_test(config: Config, data: dict[str, Any], source: str) -> Con
     """Return the config with its `test` section as it is stored: each path absolute, and a profile whole."""
 
     def resolved(given: Any, whole: Any) -> Any:
-        both_sections = isinstance(given, dict) and isinstance(whole, dict)
+        both_sections = isinstance(given, dict) and isinstance(whole, dict) and not names_a_base(given)
         return {str(key): resolved(value, whole[key]) for key, value in given.items()} if both_sections else whole
 
     place = locate(data, "test", source)

@@ -6,13 +6,11 @@ from typing import Any
 
 from modevo_ros.errors import ModevoError, suggest
 from modevo_ros.files.overrides import Overrides, merge, nested
-from modevo_ros.files.schema import locate
+from modevo_ros.files.schema import MAX_BASES, locate
 from modevo_ros.networks.network import Architecture
 from modevo_ros.resources import find, find_in_run, shipped
 from modevo_ros.runs.folder import CONFIG, read_config_file
 from modevo_ros.tasks.catalog import task_names
-
-MAX_BASES = 8
 
 
 def read_config(name: str | os.PathLike[str], start: Path = Path(), depth: int = 0) -> dict[str, Any]:
