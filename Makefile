@@ -1,17 +1,20 @@
-# `make demo` runs the main job and `make test` every check. Both set up .venv first.
+# `make demo` runs the main job and `make test` every check. Both set up a virtual environment first.
 PYTHON ?= python3
-VENV ?= .venv
-BIN := $(VENV)/bin
 
-# A sourced ROS is used as it is: the ROS wheels would clash with it.
+# A sourced ROS is used as it is, from an environment of its own: the ROS wheels would clash with it, and its
+# messages are built against numpy 1.26.
 ifdef ROS_DISTRO
+VENV ?= .venv-$(ROS_DISTRO)
 VENV_OPTIONS := --system-site-packages
-ROS_EXTRA :=
+FOR_USE := "numpy<2" --editable .
+FOR_DEVELOPMENT := "numpy<2" --editable ".[dev]"
 else
+VENV ?= .venv
 VENV_OPTIONS :=
-ROS_EXTRA := ros
+FOR_USE := --editable ".[ros]"
+FOR_DEVELOPMENT := --editable ".[dev,ros]"
 endif
-COMMA := ,
+BIN := $(VENV)/bin
 
 .PHONY: demo test lint
 
@@ -29,11 +32,12 @@ lint: $(VENV)/.installed-dev
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV_OPTIONS) $(VENV)
+	echo '*' > $(VENV)/.gitignore
 
 $(VENV)/.installed: setup.py | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".$(if $(ROS_EXTRA),[$(ROS_EXTRA)])"
+	$(BIN)/python -m pip install --quiet $(FOR_USE)
 	touch $@
 
 $(VENV)/.installed-dev: setup.py | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[dev$(if $(ROS_EXTRA),$(COMMA)$(ROS_EXTRA))]"
+	$(BIN)/python -m pip install --quiet $(FOR_DEVELOPMENT)
 	touch $@ $(VENV)/.installed

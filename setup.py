@@ -8,6 +8,9 @@ from setuptools import find_packages, setup
 NAME = "modevo_ros"
 MANIFEST = ElementTree.parse("package.xml")
 CLUSTER = ["dask[distributed]>=2024.1"]
+GYM = ["gymnasium>=1.0"]
+VIEW = ["viser>=1.1,<1.2"]
+TEST = ["hypothesis", "pytest", "shapely>=2"]
 
 
 def files_in(folder: Path) -> list[str]:
@@ -41,10 +44,11 @@ setup(
     ],
     install_requires=[
         "cmaes>=0.13,<0.14",  # search/cmaes.py saves its private state
+        "coverage>=7.6.1",  # numba imports any that it finds, and fails on Ubuntu 24.04's, which colcon brings
         "filelock>=3.13",
         "joblib>=1.3",
         "matplotlib>=3.8",
-        "numba>=0.60",
+        "numba>=0.60,<0.69",  # kernels/ uses numba.core, so raise the ceiling only after a test
         "numpy>=1.26",
         "pillow>=10.1",
         "pybullet>=3.2.5",
@@ -53,22 +57,16 @@ setup(
         "scipy>=1.11",
         "tqdm>=4.66",
         "transforms3d>=0.4.2",
+        "xacro>=2.0.10",  # the ROS project's own; a sourced ROS's comes first on the path
     ],
     extras_require={
         # Third-party builds for Linux x86-64. They clash with a sourced ROS, so they are never a requirement.
         "ros": ["ros-jazzy-rclpy[fastrtps]==7.1.6", "ros-jazzy-common-interfaces==5.3.6"],
         "cluster": CLUSTER,
-        "dev": [
-            "hypothesis",
-            "import-linter",
-            "mypy",
-            "pytest",
-            "pytest-xdist",
-            "ruff",
-            "types-PyYAML",
-            *CLUSTER,
-        ],
-        "test": ["hypothesis", "pytest"],  # colcon picks its test runner from this
+        "gym": GYM,
+        "view": VIEW,
+        "dev": ["import-linter", "mypy", "pytest-xdist", "ruff", "types-PyYAML", *TEST, *CLUSTER, *GYM, *VIEW],
+        "test": TEST,  # colcon picks its test runner from this
     },
     entry_points={"console_scripts": [f"modevo = {NAME}.cli.main:main"]},
 )

@@ -26,7 +26,9 @@ jobs:
       - name: Install the dependencies
         run: |
           apt-get update
-          apt-get install -y --no-install-recommends python3-venv python3-dev liburdfdom-tools
+          apt-get install -y --no-install-recommends build-essential python3-dev python3-venv liburdfdom-tools
+          rosdep update --rosdistro jazzy
+          rosdep install --from-paths src --ignore-src --rosdistro jazzy -y
           python3 -m venv --system-site-packages .venv
           touch .venv/COLCON_IGNORE
           .venv/bin/pip install "numpy<2" "./src/modevo_ros[dev]"
