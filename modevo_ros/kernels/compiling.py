@@ -1,117 +1,166 @@
 """Compile kernels once, cache them on disk, and call one from another by address."""
 
-import ctypes
 import functools
 import hashlib
 import threading
 from collections.abc import Callable
-from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, NamedTuple, TypeVar, get_type_hints
 
 import numba
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, register_jitable
+from numpy.typing import NDArray
 
-from modevo_ros.kernels.layout import layout_of
-from modevo_ros.kernels.memory import type_of
+import modevo_ros.kernels.lists  # noqa: F401 - teaches numba to index named memory
+from modevo_ros.kernels.faults import CheckedCompiler, explain
+from modevo_ros.kernels.layout import layout_of, room_for_items
+from modevo_ros.kernels.memory_types import type_of
+from modevo_ros.kernels.sources import digest_of, is_shipped
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_PACKAGE = Path(__file__).parents[1]
 _COMPILING = threading.Lock()
+_NO_ARRAYS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def _stage_options(function: Callable[..., Any]) -> dict[str, Any]:
+    return _NO_ARRAYS | {"pipeline_class": CheckedCompiler, "boundscheck": not is_shipped(function)}
 
 
 def inline(function: Function) -> Function:
-    """Make a function callable from kernels, at no cost."""
-    return register_jitable(forceinline=True, error_model="numpy", _nrt=False)(function)
+    """Make a function callable from stages and kernels, at no cost."""
+    return register_jitable(forceinline=True, **_stage_options(function))(function)
 
 
 def routine(function: Function) -> Function:
     """Like `inline`, for scalar code that is too long to repeat at each call. It cannot make an array."""
-    return register_jitable(error_model="numpy", _nrt=False, no_cfunc_wrapper=True)(function)
+    return register_jitable(**_NO_ARRAYS)(function)
 
 
-@functools.cache
-def _digest(subpackage: str) -> str:
-    folders = {"kernels", "networks", subpackage}
-    sources = sorted(path for folder in folders for path in (_PACKAGE / folder).rglob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+def _jit(function: Any, variant: str = "", **options: Any) -> Any:
+    """Apply `numba.njit`, with a disk cache for the package's own kernels.
 
-
-def _compile(compiler: Callable[..., Any], function: Any, *args: Any, **options: Any) -> Any:
-    """Apply a numba decorator, with a disk cache for the package's own kernels.
-
-    numba's cache misses edits to anything but the function's own file, so the cached name carries a digest of
-    all that it can reach. A user's kernel may reach anything, and is not cached.
+    numba's cache misses edits to anything but the function's own file, so the cached name carries a digest of all
+    that it can reach. Each `variant` gets its own name too, since two processes that add to one of numba's indexes
+    at once can swap their entries. A user's kernel may reach anything, and is not cached.
     """
-    package, _, module = function.__module__.partition(".")
-    options["error_model"] = "numpy"
-    if package == _PACKAGE.name:
+    if is_shipped(function):
         named = FunctionType(function.__code__, function.__globals__)
-        named.__qualname__ = f"{function.__qualname__}_{_digest(module.partition('.')[0])}"
+        digest = hashlib.sha256(f"{digest_of(function)}{variant}".encode()).hexdigest()
+        named.__qualname__ = f"{function.__qualname__}_{digest[:16]}"
         try:
-            return compiler(*args, cache=True, **options)(named)
+            return numba.njit(cache=True, **options)(named)
         except RuntimeError as error:
             if "no locator available" not in str(error):  # numba's words for "no writable cache folder"
                 raise
-    return compiler(*args, **options)(function)
+    return numba.njit(**options)(function)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function of arrays and numbers at its first call. It runs without the GIL."""
-    return _compile(numba.njit, function, nogil=True)
+    return _jit(function, error_model="numpy", nogil=True)
+
+
+class _Code(NamedTuple):
+    address: int  # for `call_stage`
+    call: Callable[..., None]  # from Python
+    owner: Any  # keeps the other two alive
 
 
 class Stage:
-    """A kernel whose arguments are all named memory, compiled on its own to a C function.
+    """A kernel whose arguments are all named memory, compiled on its own.
 
     The rollout calls stages by address, so compile time grows with the number of tasks, not with tasks times networks.
+
+    As a method, a stage sees its object's packed settings as `self`. If that object has a method
+    `state_layout_for(function)`, the layout that it gives replaces the second argument's annotation.
     """
 
-    def __init__(self, function: Callable[..., None], owner: type | None = None) -> None:
-        self.function = function
-        self._owner = owner
-        self._bound: dict[type, Stage] = {}
+    def __init__(self, function: Callable[..., None], checked: bool = True) -> None:
+        self.function, self._checked = function, checked
+        self._instance: Any = None
+        self._variants: dict[tuple[Any, ...], _Code] = {}
 
     def __get__(self, instance: object, owner: type) -> "Stage":
-        """As a method, a stage sees its class's packed settings as `self`."""
-        if owner not in self._bound:
-            self._bound[owner] = Stage(self.function, owner)
-        return self._bound[owner]
+        method = Stage(self.function, self._checked)
+        method._instance, method._variants = instance, self._variants
+        return method
 
     @functools.cached_property
     def annotations(self) -> list[Any]:
-        hints = {"self": self._owner} | get_type_hints(self.function, include_extras=True)
+        """The class of each argument; None where it has no annotation."""
+        hints = {"self": type(self._instance)} | get_type_hints(self.function, include_extras=True)
         code = self.function.__code__
-        return [hints[name] for name in code.co_varnames[: code.co_argcount]]
+        return [hints.get(name) for name in code.co_varnames[: code.co_argcount]]
 
     @functools.cached_property
-    def address(self) -> int:
-        signature = types.void(*(type_of(layout_of(annotation)) for annotation in self.annotations))
-        with _COMPILING:
-            self._code = _compile(numba.cfunc, self.function, signature, _nrt=False)
-        return int(self._code.address)
+    def _layouts(self) -> tuple[Any, ...]:
+        layouts = [layout_of(annotation) for annotation in self.annotations]
+        if hasattr(self._instance, "state_layout_for"):
+            layouts[1] = self._instance.state_layout_for(self.function)
+        return tuple(layouts)
 
-    def bind(self, *arrays: Any) -> Callable[[], None]:
-        """The stage applied to these arrays, to call from Python."""
-        function = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * len(arrays))(self.address)
-        return functools.partial(function, *(array.ctypes.data_as(ctypes.c_void_p) for array in arrays))
+    @property
+    def _code(self) -> _Code:
+        layouts = self._layouts
+        with _COMPILING:
+            if layouts not in self._variants:
+                arguments = tuple(type_of(layout, self._checked) for layout in layouts)
+                dispatcher = _jit(self.function, repr(layouts), **_stage_options(self.function))
+                call = dispatcher.compile(types.void(*arguments))
+                compiled = dispatcher.overloads[arguments]
+                address = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
+                self._variants[layouts] = _Code(address, call, dispatcher)
+            return self._variants[layouts]
+
+    @property
+    def address(self) -> int:
+        """Where the compiled stage is, for `call_stage`. The first use compiles it."""
+        return self._code.address
+
+    def bind(self, *arrays: NDArray[Any]) -> Callable[[], None]:
+        """Return the stage applied to these contiguous arrays, to call from Python. Their sizes bound its indices."""
+        call = self._code.call
+        arguments = [
+            (array.ctypes.data, room_for_items(layout, array.size))
+            for layout, array in zip(self._layouts, arrays, strict=True)
+        ]
+
+        def bound(_alive: Any = arrays) -> None:
+            try:
+                call(*arguments)
+            except Exception as error:
+                raise explain(error) from None
+
+        return bound
 
 
 def stage(function: Callable[..., None]) -> Stage:
-    """Mark a function or a task's method as a `Stage`."""
+    """Mark a function or a task's method as a `Stage`. It checks every index."""
     return Stage(function)
 
 
+def unchecked_stage(function: Callable[..., None]) -> Stage:
+    """Like `stage`, for one of our own whose indices are right by construction. Its lists have no length."""
+    return Stage(function, checked=False)
+
+
 @intrinsic
-def call_stage(typing: Any, address: int, arguments: tuple[int, ...]) -> Any:
-    """Call the stage at `address` with the memory at each of `arguments`."""
+def call_stage(typing: Any, address: int, arguments: Any) -> Any:
+    """Call the stage at `address`, and raise what it raises. Python should pass that error through `explain`.
+
+    Each argument is a pair: the address of its memory, and the length of its open-ended list. An unchecked stage
+    takes the addresses alone.
+    """
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> Any:
-        pointers = [builder.inttoptr(at, cgutils.voidptr_t) for at in cgutils.unpack_tuple(builder, args[1])]
-        function = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] * len(pointers))
-        builder.call(builder.inttoptr(args[0], function.as_pointer()), pointers)
+        function_type = context.call_conv.get_function_type(types.none, arguments.types)
+        function = builder.inttoptr(args[0], function_type.as_pointer())
+        values = cgutils.unpack_tuple(builder, args[1])
+        status, _ = context.call_conv.call_function(builder, function, types.none, arguments.types, values)
+        with cgutils.if_unlikely(builder, status.is_error):
+            context.call_conv.return_status_propagate(builder, status)
         return context.get_dummy_value()
 
     return types.none(types.intp, arguments), emit
@@ -119,7 +168,7 @@ def call_stage(typing: Any, address: int, arguments: tuple[int, ...]) -> Any:
 
 @intrinsic
 def fetch_add(typing: Any, address: int, amount: int) -> Any:
-    """Add to the int64 at `address` atomically, and give its value before."""
+    """Add to the int64 at `address` atomically, and return its value before."""
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> Any:
         return builder.atomic_rmw("add", builder.inttoptr(args[0], args[1].type.as_pointer()), args[1], "monotonic")

@@ -7,13 +7,15 @@ tuples of either, and `derived` properties.
 
 import dataclasses
 import functools
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, NamedTuple, TypeAlias, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
 
-from modevo_ros.kernels.lanes import LANES, Lanes, Words
+from modevo_ros.errors import ModevoError
+from modevo_ros.kernels.lanes import LANES, Lanes, Mask, Words
 
 Floats: TypeAlias = NDArray[np.float32]
 Rows: TypeAlias = list[Lanes]
@@ -33,7 +35,7 @@ class Stack(list[Item]):
     """
 
     def push(self) -> Item:
-        """Append a record whose fields are 0 or empty, and give it."""
+        """Append a record whose fields are 0 or empty, and return it."""
         raise TypeError("push works only inside a kernel")
 
 
@@ -42,16 +44,32 @@ class derived(functools.cached_property):
 
 
 class Leaf(NamedTuple):
-    kind: str  # lanes, words, index, float, int or bool
+    """One number, or one for each lane."""
+
+    kind: str  # lanes, mask, words, index, float, int or bool
     size: int  # float32 slots
+
+    @property
+    def per_lane(self) -> bool:
+        return self.size >= LANES
 
 
 class Series(NamedTuple):
-    """Items in a row. A state's lie in place; a setting's lie after the structure, which holds their offset."""
+    """Items in a row. A state's lie in place, and its size is 0 if the list is open-ended.
+
+    A setting's are `indirect`: they lie after the structure, which holds their offset and number as two int64.
+    """
 
     item: Any
     size: int
     indirect: bool = False
+
+
+class Group(NamedTuple):
+    """A tuple of fixed length, whose items lie in place. A kernel loads it whole."""
+
+    items: tuple[tuple[int, Any], ...]  # offset, layout
+    size: int
 
 
 class Bounded(NamedTuple):
@@ -66,29 +84,43 @@ class Bounded(NamedTuple):
 
 
 class Structure(NamedTuple):
+    """The named fields of a class. An open-ended list comes last, and does not count in the size."""
+
     name: str
     fields: tuple[tuple[str, int, Any], ...]  # name, offset, layout
     size: int
 
+    @classmethod
+    def of(cls, name: str, fields: Iterable[tuple[str, Any]]) -> "Structure":
+        """Return the structure that has these (name, layout) pairs end to end."""
+        placed, size = [], 0
+        for field, layout in sorted(fields, key=lambda pair: not pair[1].size):
+            placed.append((field, size, layout))
+            size += layout.size
+        return cls(name, tuple(placed), size)
+
     def find(self, name: str) -> tuple[int, Any] | None:
+        """Return the offset and layout of a field, or None if there is no such field."""
         return next(((offset, layout) for field, offset, layout in self.fields if field == name), None)
 
 
 _LEAVES = {
     Lanes: Leaf("lanes", LANES),
+    Mask: Leaf("mask", LANES),  # held as 0.0 or 1.0
     Words: Leaf("words", LANES),
     Index: Leaf("index", 1),
     float: Leaf("float", 1),
-    int: Leaf("int", 1),
+    int: Leaf("int", 2),  # an int64
     bool: Leaf("bool", 1),
 }
 
 
 @functools.cache
 def layout_of(annotation: Any) -> Any:
-    """The layout of an annotated type; None for what kernels cannot see, such as text.
+    """Return the layout of an annotated type, or None for what kernels cannot see, such as text.
 
-    In a state, `Annotated[list[T], n]` is n items. A plain `list[T]` takes the rest of the memory, so it comes last.
+    In a state, `Annotated[list[T], n]` is n items. A plain `list[T]` is open-ended: it takes the rest of the memory,
+    wherever it is declared.
     """
     origin, args = get_origin(annotation), get_args(annotation)
     if annotation in _LEAVES:
@@ -96,22 +128,53 @@ def layout_of(annotation: Any) -> Any:
     if origin is Annotated and get_origin(args[0]) is Stack:
         item = layout_of(get_args(args[0])[0])
         return Bounded(item, 1 + item.size * args[1])
-    if origin is Annotated:
-        item = layout_of(args[0]).item
-        return Series(item, item.size * args[1])
-    if origin is list:
-        return Series(layout_of(args[0]), 0)
-    if origin is tuple or annotation == Floats:
-        item = layout_of(args[0] if origin is tuple else float)
-        return item and Series(item, 1, indirect=True)
+    if origin is Annotated and get_origin(args[0]) is list:
+        item = layout_of(get_args(args[0])[0])
+        is_counted = item and isinstance(args[1], int) and args[1] > 0
+        return Series(item, item.size * args[1]) if is_counted else None
+    if origin is tuple and args[-1:] != (...,):
+        items = [layout_of(arg) for arg in args]
+        return _group_of(items) if items and all(items) else None
+    if origin in (list, tuple) or annotation == Floats:
+        item = layout_of(args[0] if origin in (list, tuple) else float)
+        if origin is list and any(leaf.per_lane or leaf.kind == "index" for leaf in _leaves_of(item)):
+            return Series(item, 0)
+        return item and Series(item, 4, indirect=True)
     if not isinstance(annotation, type):
         return None
-    fields, size = [], 0
-    for name, hint in _annotations(annotation):
-        if layout := layout_of(hint):
-            fields.append((name, size, layout))
-            size += layout.size
-    return Structure(annotation.__name__, tuple(fields), size) if fields else None
+    fields = [(name, layout) for name, hint in _annotations(annotation) if (layout := layout_of(hint))]
+    return Structure.of(annotation.__name__, fields) if fields else None
+
+
+def _group_of(items: list[Any]) -> Group:
+    *offsets, size = itertools.accumulate((item.size for item in items), initial=0)
+    return Group(tuple(zip(offsets, items, strict=True)), size)
+
+
+def _leaves_of(layout: Any) -> Iterator[Leaf]:
+    """Yield the numbers and vectors that a layout is made of. A list's item counts once."""
+    if isinstance(layout, Leaf):
+        yield layout
+    elif isinstance(layout, Series | Bounded):
+        yield from _leaves_of(layout.item)
+    elif layout is not None:
+        for *_, part in layout.fields if isinstance(layout, Structure) else layout.items:
+            yield from _leaves_of(part)
+
+
+def open_item_size(layout: Structure) -> int:
+    """Return the slots in one item of a structure's open-ended list, or 0 if it has none."""
+    *_, last = layout.fields[-1]
+    return last.item.size if isinstance(last, Series) and not last.size else 0
+
+
+def room_for_items(layout: Structure | Series, slots: int) -> int:
+    """Return how many items of a list, or of a structure's open-ended list, fit in memory of this size."""
+    if isinstance(layout, Series):
+        return slots // layout.item.size
+    if slots < layout.size:
+        raise ValueError(f"{layout.name} takes {layout.size} float32 values, but the array has {slots}.")
+    return (slots - layout.size) // open_item_size(layout) if open_item_size(layout) else 0
 
 
 def _annotations(cls: type) -> Iterator[tuple[str, Any]]:
@@ -122,32 +185,68 @@ def _annotations(cls: type) -> Iterator[tuple[str, Any]]:
 
 
 def allocate(size: int) -> Floats:
-    """Zeroed memory that starts on a cache line, so that no vector straddles two."""
+    """Return zeroed memory that starts on a cache line, so that no vector straddles two."""
     memory = np.zeros(size + CACHE_LINE, np.float32)
     return memory[-(memory.ctypes.data // 4) % CACHE_LINE :][:size]
 
 
 def pack(settings: Any) -> Floats:
-    """A settings dataclass as the memory that its kernels read."""
+    """Return a settings dataclass as the memory that its kernels read."""
     cls: Any = type(settings)
-    layout = layout_of(cls)
-    slots = [0.0] * layout.size
-    _fill(slots, 0, layout, settings)
-    return np.array(slots, np.float32)
+    packer = _Packer(layout_of(cls).size)
+    packer.add(0, layout_of(cls), settings, "")
+    memory = allocate(packer.size)
+    for start, values in packer.pieces:
+        memory[start : start + len(values)] = values
+    return memory
 
 
-def _fill(slots: list[float], start: int, layout: Any, value: Any) -> None:
-    if isinstance(layout, Leaf):
-        slots[start] = value
-    elif isinstance(layout, Structure):
-        for name, offset, field in layout.fields:
-            _fill(slots, start + offset, field, getattr(value, name))
-    else:
-        first = len(slots)
-        slots[start] = first - start
-        slots += [0.0] * (len(value) * layout.item.size)
-        for index, item in enumerate(value):
-            _fill(slots, first + index * layout.item.size, layout.item, item)
+class _Packer:
+    """Finds each value's place first, so that a large table is copied only once."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self.pieces: list[tuple[int, Floats]] = []  # where each starts, and its slots
+
+    def add(self, start: int, layout: Any, value: Any, key: str) -> None:
+        if isinstance(layout, Structure):
+            for name, offset, field in layout.fields:
+                self.add(start + offset, field, getattr(value, name), f"{key}.{name}".lstrip("."))
+        elif isinstance(layout, Leaf):
+            self.pieces.append((start, _slots(layout, value, key)))
+        elif isinstance(layout, Group):
+            _check_length(value, len(layout.items), key)
+            for index, (offset, item) in enumerate(layout.items):
+                self.add(start + offset, item, value[index], f"{key}[{index}]")
+        else:
+            self._add_series(start, layout, value, key)
+
+    def _add_series(self, start: int, layout: Series, value: Any, key: str) -> None:
+        items = np.ravel(np.asarray(value, np.float32)) if layout.item == _LEAVES[float] else value
+        if layout.indirect:
+            self.size += -self.size % 4  # so that no row of `gather_four` straddles two cache lines
+            self.pieces.append((start, np.array([self.size - start, len(items)], np.int64).view(np.float32)))
+            start, self.size = self.size, self.size + len(items) * layout.item.size
+        else:
+            _check_length(items, layout.size // layout.item.size, key)
+        if layout.item == _LEAVES[float]:
+            self.pieces.append((start, items))
+        else:
+            for index, item in enumerate(items):
+                self.add(start + index * layout.item.size, layout.item, item, f"{key}[{index}]")
+
+
+def _slots(leaf: Leaf, value: Any, key: str) -> Floats:
+    if leaf.kind != "int":
+        return np.array([float(value)], np.float32)
+    if not (abs(value) < 2**63 and value == int(value)):
+        raise ModevoError(f"{key} is {value}, but a stage reads it as an int: a whole number within ±2⁶³. Change it.")
+    return np.array([value], np.int64).view(np.float32)
+
+
+def _check_length(value: Any, length: int, key: str) -> None:
+    if len(value) != length:
+        raise ModevoError(f"{key} has {len(value)} items, but its annotation has {length}. Make the two equal.")
 
 
 class View:

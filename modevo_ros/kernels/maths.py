@@ -1,10 +1,27 @@
 """Elementary functions of `Lanes`, from + − * / alone, so that every CPU and exported C agree to the bit."""
 
+import operator
 from math import pi
+from typing import Any
+
+from numba.core import types
+from numba.extending import overload
 
 from modevo_ros.kernels.compiling import inline
-from modevo_ros.kernels.lanes import Lanes, Mask, floor, from_bits, lane_bits, to_lanes, to_words, where
+from modevo_ros.kernels.lanes import (
+    Lanes,
+    Mask,
+    VectorType,
+    floor,
+    from_bits,
+    lane_bits,
+    sqrt,
+    to_lanes,
+    to_words,
+    where,
+)
 
+ROOTS_IN_A_POWER = 24  # one for each binary place of the exponent
 TANH_LIMIT = 4.97  # where the approximation below reaches 1
 TANH_NUMERATOR = (135135.0, 17325.0, 378.0)  # Lambert's continued fraction, cut after seven terms
 TANH_DENOMINATOR = (135135.0, 62370.0, 3150.0, 28.0)
@@ -12,36 +29,61 @@ TANH_DENOMINATOR = (135135.0, 62370.0, 3150.0, 28.0)
 
 @inline
 def any_lane(mask: Mask) -> bool:
-    """Whether `mask` holds in some lane. Use it only to skip work whose result `mask` would discard."""
+    """Return whether `mask` holds in some lane. Use it only to skip work whose result `mask` would discard."""
     return lane_bits(mask) != 0
 
 
 @inline
 def minimum(value: Lanes, limit: Lanes) -> Lanes:
-    """The smaller of the two. A NaN `value` stays NaN."""
+    """Return the smaller of the two. A NaN `value` stays NaN."""
     return where(limit < value, limit, value)
 
 
 @inline
 def maximum(value: Lanes, limit: Lanes) -> Lanes:
-    """The larger of the two. A NaN `value` stays NaN."""
+    """Return the larger of the two. A NaN `value` stays NaN."""
     return where(limit > value, limit, value)
 
 
 @inline
 def clip(value: Lanes, low: Lanes, high: Lanes) -> Lanes:
+    """Return the value held between `low` and `high`. A NaN stays NaN."""
     return minimum(maximum(value, low), high)
 
 
 @inline
 def nearest(value: Lanes) -> Lanes:
-    """The nearest whole number; halves go up."""
+    """Return the nearest whole number; halves go up."""
     return floor(value + 0.5)
+
+
+@overload(operator.pow, jit_options={"forceinline": True, "_nrt": False})
+@overload(operator.ipow, jit_options={"forceinline": True, "_nrt": False})
+def _power(base: Any, exponent: Any) -> Any:
+    """Give `Lanes ** number` by squaring and by square roots. For a constant such as 2 or 0.5, the loops fold away."""
+
+    def power(base: Any, exponent: Any) -> Any:
+        size = abs(float(exponent))
+        whole = int(size) if size < 2.0**62 else 2**62
+        fraction, result, square, root = size - whole, to_lanes(1.0), to_lanes(base), to_lanes(base)
+        while whole:
+            if whole & 1:
+                result *= square
+            square, whole = square * square, whole >> 1
+        for _ in range(ROOTS_IN_A_POWER):
+            if fraction == 0.0:
+                break
+            root, fraction = sqrt(root), 2.0 * fraction
+            if fraction >= 1.0:
+                result, fraction = result * root, fraction - 1.0
+        return 1.0 / result if exponent < 0 else result
+
+    return power if isinstance(base, VectorType) and isinstance(exponent, types.Number) else None
 
 
 @inline
 def tanh(value: Lanes) -> Lanes:
-    """Within 1e-4 of the true function, and within 1e-6 for |value| < 3."""
+    """Return the hyperbolic tangent within 1e-4, and within 1e-6 for |value| < 3."""
     x = clip(value, -TANH_LIMIT, TANH_LIMIT)
     xx = x * x
     a0, a1, a2 = TANH_NUMERATOR
@@ -51,7 +93,7 @@ def tanh(value: Lanes) -> Lanes:
 
 @inline
 def exp(value: Lanes) -> Lanes:
-    """Within 1e-5 relative for |value| < 80, and saturated beyond."""
+    """Return the exponential, within 1e-5 relative for |value| < 80, and saturated beyond."""
     power = clip(value, -80.0, 80.0) * 1.44269504
     whole = floor(power)
     x = power - whole
@@ -61,13 +103,13 @@ def exp(value: Lanes) -> Lanes:
 
 @inline
 def wrap(angle: Lanes) -> Lanes:
-    """The same angle within ±π."""
+    """Return the same angle within ±π."""
     return angle - 2 * pi * nearest(angle * (0.5 / pi))
 
 
 @inline
 def sin(angle: Lanes) -> Lanes:
-    """Within 1e-6 for angles of a few turns."""
+    """Return the sine, within 1e-6 for angles of a few turns."""
     half_turns = nearest(angle * (1 / pi))
     x = angle - pi * half_turns
     xx = x * x
@@ -77,12 +119,13 @@ def sin(angle: Lanes) -> Lanes:
 
 @inline
 def cos(angle: Lanes) -> Lanes:
+    """Return the cosine, as exactly as `sin`."""
     return sin(angle + pi / 2)
 
 
 @inline
 def atan2(y: Lanes, x: Lanes) -> Lanes:
-    """Within 2e-5 rad."""
+    """Return the direction of the point (x, y), within 2e-5 rad."""
     across, along = abs(to_lanes(y)), abs(to_lanes(x))
     t = minimum(across, along) / maximum(maximum(across, along), 1e-30)
     tt = t * t

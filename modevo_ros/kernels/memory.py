@@ -1,117 +1,90 @@
 """Named memory for numba: in a kernel, `s.x` and `s.cylinders[i].y` are loads and stores at a layout's offsets."""
 
-import operator
 from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
-from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
-from numba.extending import intrinsic, lower_builtin, models, register_model
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
+from numba.extending import intrinsic
 
-from modevo_ros.kernels.lanes import LANES, Lanes, Words, lanes_type, words_type
-from modevo_ros.kernels.layout import Bounded, Leaf, Series, Structure
+from modevo_ros.kernels.lanes import LANES, Lanes, Words, lanes_type, splat, words_type
+from modevo_ros.kernels.layout import Bounded, Floats, Group, Leaf, Series, Structure, layout_of
+from modevo_ros.kernels.memory_types import POINTER, ListType, MemoryType, StackType, type_of
 
-_FLOAT = ir.FloatType()
-_LEAF_TYPES = {
-    "lanes": lanes_type,
-    "words": words_type,
-    "index": types.intp,
-    "float": types.float32,
-    "int": types.intp,
-    "bool": types.boolean,
-}
+__all__ = [
+    "MemoryType",
+    "StackType",
+    "address_of",
+    "gather",
+    "gather_four",
+    "load",
+    "move",
+    "pointer_cast",
+    "store",
+    "type_of",
+]
 
-
-class MemoryType(types.Type):
-    """A pointer to float32 memory that has a layout. It is not reference-counted, so passing it is free."""
-
-    def __init__(self, layout: Structure | Series) -> None:
-        self.layout = layout
-        super().__init__(layout.name if isinstance(layout, Structure) else f"list[{type_of(layout.item)}]")
-
-    @property
-    def key(self) -> Any:
-        return self.layout
+_INTP, _INT32 = cgutils.intp_t, cgutils.int32_t
 
 
-class StackType(types.Type):
-    """A `Stack`'s memory and its capacity. That is no part of the type, so one function serves every size."""
-
-    def __init__(self, item: Leaf | Structure) -> None:
-        self.item = item
-        super().__init__(f"Stack[{type_of(item)}]")
-
-    @property
-    def key(self) -> Any:
-        return self.item
+def _load_as(builder: ir.IRBuilder, pointer: ir.Value, kind: ir.Type) -> ir.Value:
+    return builder.load(builder.bitcast(pointer, kind.as_pointer()), align=4)
 
 
-def type_of(layout: Any) -> types.Type:
+def load(
+    context: Any, builder: ir.IRBuilder, pointer: ir.Value, layout: Any, checked: bool = False, length: Any = None
+) -> ir.Value:
+    """Return LLVM code for the value at `pointer`: a number, vector or fixed tuple itself, and all else by reference.
+
+    `length` is that of an open-ended list, which the layout does not know.
+    """
     if isinstance(layout, Bounded):
-        return StackType(layout.item)
-    return _LEAF_TYPES[layout.kind] if isinstance(layout, Leaf) else MemoryType(layout)
-
-
-@register_model(MemoryType)
-class _MemoryModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, memory: MemoryType) -> None:
-        super().__init__(manager, memory, _FLOAT.as_pointer())
-
-
-@register_model(StackType)
-class _StackModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, stack: StackType) -> None:
-        super().__init__(manager, stack, ir.LiteralStructType([_FLOAT.as_pointer(), cgutils.intp_t]))
-
-
-def load(context: Any, builder: ir.IRBuilder, pointer: ir.Value, layout: Any) -> ir.Value:
-    """LLVM code for the value at `pointer`: a number or a vector itself, and anything larger by reference."""
-    if isinstance(layout, Bounded):
-        return cgutils.make_anonymous_struct(builder, [pointer, cgutils.intp_t(layout.capacity)])
+        return cgutils.make_anonymous_struct(builder, [pointer, _INTP(layout.capacity)])
+    if isinstance(layout, Leaf):
+        return _load_leaf(context, builder, pointer, layout)
+    if isinstance(layout, Group):
+        items = [load(context, builder, builder.gep(pointer, [_INTP(at)]), item, checked) for at, item in layout.items]
+        return context.make_tuple(builder, type_of(layout, checked), items)
     if isinstance(layout, Series) and layout.indirect:
-        return builder.gep(pointer, [builder.fptosi(builder.load(pointer), cgutils.intp_t)])
-    if not isinstance(layout, Leaf):
-        return pointer
-    kind = type_of(layout)
-    if layout.size == LANES:
-        return builder.load(builder.bitcast(pointer, kind.llvm.as_pointer()), align=4)
-    if layout.kind == "index":
-        return builder.sext(builder.load(builder.bitcast(pointer, cgutils.int32_t.as_pointer())), cgutils.intp_t)
-    return context.cast(builder, builder.load(pointer), types.float32, kind)
+        offset, length = cgutils.unpack_tuple(builder, _load_as(builder, pointer, ir.ArrayType(_INTP, 2)))
+        pointer = builder.gep(pointer, [offset])
+    elif isinstance(layout, Series) and layout.size:
+        length = _INTP(layout.size // layout.item.size)
+    elif isinstance(layout, Structure) or length is None:
+        length = _INTP(0)
+    return cgutils.make_anonymous_struct(builder, [pointer, length]) if checked else pointer
+
+
+def _load_leaf(context: Any, builder: ir.IRBuilder, pointer: ir.Value, leaf: Leaf) -> ir.Value:
+    if leaf.kind == "mask":
+        return builder.fcmp_unordered("!=", _load_as(builder, pointer, lanes_type.llvm), lanes_type.llvm(0))
+    stored = {"index": types.int32, "bool": types.float32}.get(leaf.kind, type_of(leaf))
+    return context.cast(builder, _load_as(builder, pointer, context.get_value_type(stored)), stored, type_of(leaf))
 
 
 def store(context: Any, builder: ir.IRBuilder, pointer: ir.Value, layout: Any, kind: Any, value: Any) -> None:
-    """LLVM code that writes `value`, of numba's type `kind`. A record is copied."""
-    if not (layout.size == LANES and isinstance(layout, Leaf)) and not _is_record(layout):
-        raise TypeError("a kernel can assign only to Lanes fields; settings are read-only")
-    value = context.cast(builder, value, kind, type_of(layout))
+    """Emit LLVM code that writes `value`, of numba's type `kind`. A record is copied."""
+    if not (isinstance(layout, Leaf) and layout.per_lane) and not _is_record(layout):
+        raise TypeError("a stage can assign only to one Lanes field at a time, and settings are read-only")
     if isinstance(layout, Structure):
-        move(builder, pointer, value, cgutils.intp_t(layout.size))
+        move(builder, pointer, context.cast(builder, value, kind, type_of(layout)), _INTP(layout.size))
         return
-    if layout.kind == "index":
-        value = builder.trunc(value, cgutils.int32_t)
+    stored = {"index": types.int32, "mask": lanes_type}.get(layout.kind, type_of(layout))
+    value = context.cast(builder, value, kind, stored)
     builder.store(value, builder.bitcast(pointer, value.type.as_pointer()), align=4)
 
 
 def _is_record(layout: Any) -> bool:
-    """An `Index`, or a structure of only those and stacks."""
+    """Return whether this is an `Index`, or a structure of only those and stacks."""
     if isinstance(layout, Structure):
         return all(isinstance(field, Bounded) or _is_record(field) for *_, field in layout.fields)
     return isinstance(layout, Leaf) and layout.kind == "index"
 
 
 def move(builder: ir.IRBuilder, target: ir.Value, source: ir.Value, slots: ir.Value) -> None:
-    """LLVM code that copies memory, which may overlap."""
-    cgutils.raw_memmove(builder, target, source, slots, cgutils.intp_t(4))
-
-
-def _item(builder: ir.IRBuilder, series: Series, start: ir.Value, index: ir.Value) -> ir.Value:
-    return builder.gep(start, [builder.mul(index, index.type(series.item.size))])
-
-
-def _is_series(kind: Any) -> bool:
-    return isinstance(kind, MemoryType) and isinstance(kind.layout, Series)
+    """Emit LLVM code that copies memory, which may overlap."""
+    cgutils.raw_memmove(builder, target, source, slots, _INTP(4))
 
 
 @infer_getattr
@@ -120,81 +93,106 @@ class _Fields(AttributeTemplate):
 
     def generic_resolve(self, memory: MemoryType, name: str) -> Any:
         field = memory.layout.find(name) if isinstance(memory.layout, Structure) else None
-        return field and type_of(field[1])
+        return field and type_of(field[1], memory.checked)
 
 
 @lower_getattr_generic(MemoryType)
-def _get_field(context: Any, builder: ir.IRBuilder, memory: Any, start: ir.Value, name: str) -> ir.Value:
-    offset, layout = memory.layout.find(name)
-    return load(context, builder, builder.gep(start, [cgutils.intp_t(offset)]), layout)
+def _get_field(context: Any, builder: ir.IRBuilder, memory: Any, value: ir.Value, name: str) -> ir.Value:
+    (offset, layout), (start, length) = memory.layout.find(name), memory.unpack(builder, value)
+    return load(context, builder, builder.gep(start, [_INTP(offset)]), layout, memory.checked, length)
 
 
 @lower_setattr_generic(MemoryType)
 def _set_field(context: Any, builder: ir.IRBuilder, signature: Any, args: Any, name: str) -> None:
-    offset, layout = signature.args[0].layout.find(name)
-    store(context, builder, builder.gep(args[0], [cgutils.intp_t(offset)]), layout, signature.args[1], args[1])
+    memory = signature.args[0]
+    (offset, layout), (start, _) = memory.layout.find(name), memory.unpack(builder, args[0])
+    store(context, builder, builder.gep(start, [_INTP(offset)]), layout, signature.args[1], args[1])
 
 
-@infer_global(operator.getitem)
-class _GetItem(AbstractTemplate):
-    def generic(self, args: Any, keywords: Any) -> Any:
-        if _is_series(args[0]) and isinstance(args[1], types.Integer):
-            return type_of(args[0].layout.item)(args[0], types.intp)
-        return None
+def _is_table(kind: Any) -> bool:
+    return isinstance(kind, ListType) and kind.layout.item == layout_of(float)
 
 
-@infer_global(operator.setitem)
-class _SetItem(AbstractTemplate):
-    def generic(self, args: Any, keywords: Any) -> Any:
-        if _is_series(args[0]) and isinstance(args[1], types.Integer):
-            return types.none(args[0], types.intp, type_of(args[0].layout.item))
-        return None
+def _load_cells(builder: ir.IRBuilder, table: ir.Value, index: ir.Value, width: int) -> list[ir.Value]:
+    """Return LLVM code for each lane's cell of `width` floats. An index is clamped, and an empty table gives zeros."""
+    cell = ir.VectorType(ir.FloatType(), width)
+    start, length = cgutils.unpack_tuple(builder, table, 2)
+    last = builder.sub(builder.udiv(length, _INTP(width)), _INTP(1))
+    is_empty = builder.icmp_signed("<", last, _INTP(0))
+    zeros = cgutils.global_constant(builder.module, builder.module.get_unique_name("zeros"), cell(0))
+    start = builder.select(is_empty, zeros, builder.bitcast(start, zeros.type))
+    last = builder.select(builder.icmp_signed("<", last, _INTP(2**31)), last, _INTP(2**31 - 1))
+    last = splat(builder, builder.trunc(last, _INT32))
+    # A NaN that was cut to a whole number is "poison" to LLVM, which may then drop the clamp. Freezing prevents that.
+    frozen = ir.Instruction(builder.block, index.type, "freeze", [index])
+    builder._insert(frozen)
+    index = builder.select(builder.icmp_signed("<", frozen, last), frozen, last)
+    index = builder.select(builder.icmp_signed(">", index, index.type(0)), index, index.type(0))
+    places = (builder.zext(builder.extract_element(index, _INT32(lane)), _INTP) for lane in range(LANES))
+    return [builder.load(builder.gep(start, [place]), align=4) for place in places]
 
 
-@lower_builtin(operator.getitem, MemoryType, types.intp)
-def _get_item(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
-    series = signature.args[0].layout
-    return load(context, builder, _item(builder, series, *args), series.item)
+def _shuffle(builder: ir.IRBuilder, first: ir.Value, second: ir.Value, order: Any) -> ir.Value:
+    return builder.shuffle_vector(first, second, ir.VectorType(_INT32, len(order))(list(order)))
 
 
-@lower_builtin(operator.setitem, MemoryType, types.intp, types.Any)
-def _set_item(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
-    series = signature.args[0].layout
-    store(context, builder, _item(builder, series, *args[:2]), series.item, signature.args[2], args[2])
-    return context.get_dummy_value()
+def _join(builder: ir.IRBuilder, vectors: list[ir.Value]) -> ir.Value:
+    """Return LLVM code for these vectors end to end. Their number is a power of two."""
+    if len(vectors) == 1:
+        return vectors[0]
+    first, second = _join(builder, vectors[: len(vectors) // 2]), _join(builder, vectors[len(vectors) // 2 :])
+    return _shuffle(builder, first, second, range(2 * first.type.count))
 
 
 @intrinsic
-def gather(typing: Any, table: Any, index: Words) -> Any:
-    """`table[index]` for each lane. The caller keeps every index inside the table, in finished lanes too."""
+def gather(typing: Any, table: Floats, index: Words) -> Any:
+    """Return `table[index]` for each lane. An index outside the table reads the nearer end, and an empty table is 0.
+
+    A wrong index is no error here, because a lane whose episode has ended runs on with whatever it holds.
+    """
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> Lanes:
-        values = ir.Constant(lanes_type.llvm, ir.Undefined)
-        for lane in map(cgutils.int32_t, range(LANES)):
-            cell = builder.gep(args[0], [builder.extract_element(args[1], lane)])
-            values = builder.insert_element(values, builder.load(cell), lane)
-        return values
+        return _join(builder, _load_cells(builder, args[0], args[1], width=1))
 
-    return (lanes_type(table, words_type), emit) if _is_series(table) else None
+    return (lanes_type(table, words_type), emit) if _is_table(table) else None
+
+
+@intrinsic
+def gather_four(typing: Any, table: Floats, index: Words) -> Any:
+    """Return row `index` of a table with four floats a row, as four `Lanes`. The index is clamped as in `gather`."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> Any:
+        def mix(first: ir.Value, second: ir.Value, *order: int) -> ir.Value:
+            """Shuffle each block of four lanes alike: 0 to 3 pick from `first`, and 4 to 7 from `second`."""
+            picks = [block + pick % 4 + pick // 4 * LANES for block in range(0, LANES, 4) for pick in order]
+            return _shuffle(builder, first, second, picks)
+
+        rows = _load_cells(builder, args[0], args[1], width=4)
+        a, b, c, d = (_join(builder, rows[lane::4]) for lane in range(4))
+        halves = [(mix(a, b, *order), mix(c, d, *order)) for order in ((0, 4, 1, 5), (2, 6, 3, 7))]
+        columns = [mix(*half, *order) for half in halves for order in ((0, 1, 4, 5), (2, 3, 6, 7))]
+        return context.make_tuple(builder, signature.return_type, columns)
+
+    return (types.UniTuple(lanes_type, 4)(table, words_type), emit) if _is_table(table) else None
 
 
 @intrinsic
 def address_of(typing: Any, array: Any) -> Any:
-    """Where an array starts. The caller keeps it alive."""
+    """Return where an array starts. The caller keeps it alive."""
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
-        return builder.ptrtoint(context.make_array(array)(context, builder, args[0]).data, cgutils.intp_t)
+        return builder.ptrtoint(context.make_array(array)(context, builder, args[0]).data, _INTP)
 
     return types.intp(array), emit
 
 
 def pointer_cast(layout: Structure | Series) -> Any:
-    """A kernel function that reads the memory at an integer address through `layout`."""
+    """Return a kernel function that reads the memory at an integer address through `layout`, unchecked."""
 
     @intrinsic
     def cast(typing: Any, address: int) -> Any:
         def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
-            return builder.inttoptr(args[0], _FLOAT.as_pointer())
+            return builder.inttoptr(args[0], POINTER)
 
         return MemoryType(layout)(types.intp), emit
 

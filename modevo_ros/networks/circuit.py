@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from modevo_ros.kernels.compiling import inline, routine, stage
+from modevo_ros.kernels.compiling import inline, routine, unchecked_stage
 from modevo_ros.kernels.lanes import Lanes, to_lanes, where
 from modevo_ros.kernels.layout import Floats, Index, Rows
 from modevo_ros.kernels.maths import clip, nearest, tanh
@@ -107,7 +107,7 @@ class Scaling:
 
 
 def scaling_of(inputs: Ports, outputs: Ports) -> Floats:
-    """A `Scaling` for each input, then each output."""
+    """Return a `Scaling` for each input, then each output, as an array of shape (ports, 3)."""
     rows = [(1 / port.span, 0.0, 0) for port in inputs]
     rows += [((port.high - port.low) / 2, (port.high + port.low) / 2, max(port.levels - 1, 0)) for port in outputs]
     return np.array(rows, np.float32)
@@ -156,9 +156,9 @@ def _to_port(scaling: Scaling, neuron: Lanes) -> Lanes:
     return scaling.middle + scaling.gain * value
 
 
-@stage
+@unchecked_stage
 def think(code: list[Index], weights: Rows, neurons: Rows, signals: Rows, scaling: list[Scaling]) -> None:
-    """One control step. `signals` holds the observation, and receives the action after it."""
+    """Run one control step. `signals` holds the observation, and receives the action after it."""
     inputs = code[INPUTS]
     neurons[ONE] = 1.0
     for port in range(inputs):

@@ -27,7 +27,7 @@ _SOURCES: dict[type[Task], TaskSource] = {}
 
 
 def register_task(source: TaskSource) -> str:
-    """Run a user's task file, make its task known by name in place of any earlier version, and give the name."""
+    """Run a user's task file, make its task known by name in place of any earlier version, and return the name."""
     cls = task_in(source)
     if cls.name in TASKS:
         raise ModevoError(f"{source.path}: the task's name is '{cls.name}', which is a shipped task's. Choose another.")
@@ -38,7 +38,7 @@ def register_task(source: TaskSource) -> str:
 
 
 def choose_task(task: str | os.PathLike[str] | None) -> dict[str, str]:
-    """The override that selects a task, given as a name or as a Python file, which is run.
+    """Return the override that selects a task, given as a name or as a Python file, which is run.
 
     Only what the user types may come here. A name in a stored file goes to `task_class`, which runs no file.
     """
@@ -49,11 +49,12 @@ def choose_task(task: str | os.PathLike[str] | None) -> dict[str, str]:
 
 
 def task_names() -> list[str]:
+    """Return the names of the shipped tasks, of those registered, and of the installed entry points."""
     return list(TASKS | _OWN | entry_points())
 
 
 def task_class(data: dict[str, Any], source: str) -> Any:
-    """The class that the `task` key of `data` names."""
+    """Return the class that the `task` key of `data` names."""
     name = data.get("task")
     if isinstance(name, str) and name in TASKS:
         return pkgutil.resolve_name(TASKS[name])
@@ -69,11 +70,13 @@ def task_class(data: dict[str, Any], source: str) -> Any:
 
 
 def parse_task(data: dict[str, Any], source: str) -> Task:
-    """The reverse of `Task.to_plain`. A user's task is compiled and tried."""
+    """Return the task that `Task.to_plain` gave this data for. A user's task is checked."""
     cls, settings = task_class(data, source), {key: value for key, value in data.items() if key != "task"}
     if cls not in _SOURCES:
         return parse(cls, settings, source)
     path = _SOURCES[cls].path
+    if isinstance(settings.get("score"), dict):
+        settings["score"] = _dotted(settings["score"])
     with blaming(path, f"{cls.__name__} cannot be built"):
         task = parse(cls, settings, source)
         protocol = task.protocol()
@@ -85,8 +88,19 @@ def parse_task(data: dict[str, Any], source: str) -> Task:
     return task
 
 
+def _dotted(section: dict[str, Any]) -> dict[str, Any]:
+    """Return a section with its inner keys joined by dots. A config unfolds a score term such as `robot.x`."""
+    flat: dict[str, Any] = {}
+    for key, value in section.items():
+        if isinstance(value, dict) and value:
+            flat |= {f"{key}.{inner}": item for inner, item in _dotted(value).items()}
+        else:
+            flat[key] = value
+    return flat
+
+
 def source_of(task: Task) -> TaskSource | None:
-    """The file of a user's task; None for a shipped one."""
+    """Return the file of a user's task, or None for a shipped one."""
     return _SOURCES.get(type(task))
 
 
@@ -107,7 +121,7 @@ def _rebuild_task(source: TaskSource | None, settings: dict[str, Any]) -> Task:
 
 
 def fingerprint(task: Task) -> dict[str, str]:
-    """The SHA-256 of each file that the task's results depend on, by its key: a user's code is under `task`."""
+    """Return the SHA-256 of each file that results depend on, by its key. A user's code is under `task`."""
     source = source_of(task)
     return ({"task": source.digest} if source else {}) | task.fingerprint()
 

@@ -7,7 +7,9 @@ from numpy.typing import ArrayLike
 
 from modevo_ros.kernels.lanes import LANES
 from modevo_ros.kernels.layout import View, allocate
+from modevo_ros.tasks.own.stage_checks import check_stages
 from modevo_ros.tasks.scene import Shape
+from modevo_ros.tasks.state import count_rows, measure_rows
 from modevo_ros.tasks.tally import Tally
 from modevo_ros.tasks.task import Task
 from modevo_ros.tasks.world import Values, World
@@ -27,7 +29,8 @@ class StageWorld(World):
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         self.seed = 0
-        self._memory = allocate(task.state_rows * LANES)
+        self._memory = allocate(count_rows(task) * LANES)
+        self._measure_rows = measure_rows(task)
         self._observation = allocate(len(task.inputs) * LANES).reshape(-1, LANES)
         self._action = allocate(len(task.outputs) * LANES).reshape(-1, LANES)
         self.state = View(task.state_layout, self._memory)
@@ -35,6 +38,11 @@ class StageWorld(World):
         self._referee = task.referee.bind(task.packed, self._memory)
         self._sense = task.sense.bind(task.packed, self._memory, self._observation)
         self._act = task.act.bind(task.packed, self._memory, self._action)
+
+    @classmethod
+    def check_task(cls, task: Task, path: str) -> None:
+        """Raise `ModevoError` if a user's task, from the file at `path`, has stages that cannot run."""
+        check_stages(task, path)
 
     def reset(self, seed: int) -> Values:
         self._memory.fill(0)
@@ -70,7 +78,8 @@ class StageWorld(World):
         return bool(self.state.done) or self.state.steps >= self.task.steps
 
     def tally(self) -> Tally:
-        return Tally(self.state.steps, {name: self.state[name] for name in self.task.measures})
+        measures = {name: self._memory.item(row * LANES) for name, row in self._measure_rows.items()}
+        return Tally(measures.pop("steps"), measures)
 
 
 class NativeWorld(StageWorld):

@@ -5,7 +5,7 @@ import functools
 import inspect
 import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 
 from modevo_ros.errors import ModevoError, suggest
 from modevo_ros.files.schema import SettingError, default_of, fields_of, plain, setting
-from modevo_ros.kernels.chance import Stream
 from modevo_ros.kernels.compiling import Stage
-from modevo_ros.kernels.lanes import LANES, Lanes
-from modevo_ros.kernels.layout import Floats, Structure, View, layout_of, pack
+from modevo_ros.kernels.layout import Floats, Structure, View, pack
 from modevo_ros.networks.controller import Controller
 from modevo_ros.networks.ports import Ports
 from modevo_ros.tasks.scene import Shape
+from modevo_ros.tasks.state import Episode as Episode
+from modevo_ros.tasks.state import layout_of_state
 from modevo_ros.tasks.tally import NamedValues, Tally
 
 if TYPE_CHECKING:
@@ -28,14 +28,6 @@ if TYPE_CHECKING:
 
 MAX_STEPS = 10_000_000  # float32 counts exactly to 2²⁴
 TRAINING_AIDS = ("score", "variation")  # settings of these names go back to their defaults for a test
-
-
-class Episode:
-    """The fields that every task's state starts with. A subclass adds its own; all start at 0."""
-
-    random: Stream
-    steps: Lanes  # control steps so far, counted between `act` and `referee`
-    done: Lanes  # `referee` sets it to end the episode before the limit
 
 
 @dataclass(frozen=True)
@@ -49,11 +41,13 @@ class Task(ABC):
     - `sense(self, s, observation)` writes a row for each input;
     - `act(self, s, action)` moves the world on by one period: the native dynamics;
     - `referee(self, s)` applies the rules, updates the measures and sets `s.done`.
+
+    A subclass may replace some stages, and give those a subclass of the state. The inherited ones then run on it too.
     """
 
     name: ClassVar[str]
     measures: ClassVar[tuple[str, ...]]
-    """The values that are kept when an episode ends. With stages, they are fields of the state."""
+    """The values that are kept when an episode ends. With stages, they are fields of the state, like `robot.x`."""
     weights: ClassVar[dict[str, float]]
     """The default weight of each score term."""
     worlds: ClassVar[Mapping[str, str | type]] = {"native": "modevo_ros.tasks.stage_world:NativeWorld"}
@@ -104,7 +98,7 @@ class Task(ABC):
 
     @property
     def list_length(self) -> int:
-        """The number of items in the open-ended list that a state may end with."""
+        """The number of items in the open-ended list that a state may have."""
         return 0
 
     def terms(self, tally: Tally) -> NamedValues:
@@ -189,11 +183,11 @@ class Task(ABC):
         """The settings as the stages read them."""
         return pack(self)
 
-    @property
+    @functools.cached_property
     def state_layout(self) -> Structure:
-        return layout_of(self.reset.annotations[1])
+        """Where the fields of an episode's state lie."""
+        return layout_of_state(self)
 
-    @property
-    def state_rows(self) -> int:
-        _, _, last = self.state_layout.fields[-1]
-        return (self.state_layout.size + (0 if last.size else self.list_length * last.item.size)) // LANES
+    def state_layout_for(self, function: Callable[..., None]) -> Structure:
+        """Return the state as the stage with this function is compiled for it."""
+        return self.state_layout

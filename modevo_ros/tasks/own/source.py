@@ -69,7 +69,7 @@ def blaming(path: str, what: str) -> Iterator[None]:
 
 @functools.cache
 def task_in(source: TaskSource) -> type[Task]:
-    """Run the text, and give its task. Python's bytecode cache, which can miss a quick edit, plays no part."""
+    """Run the text, and return its task. Python's bytecode cache, which can miss a quick edit, plays no part."""
     module = ModuleType(f"modevo_task_{hashlib.sha256(repr(source).encode()).hexdigest()[:16]}")
     module.__file__, module.__package__ = source.path, source.package
     sys.modules[module.__name__] = module  # dataclasses and type hints look it up
