@@ -70,13 +70,28 @@ def simulate(network, genome, observations, activate=single_precision):
                 hidden = [(module, number) for number in range(model.shape.hidden)]
                 neurons = [*links.sources, *links.targets, *hidden]
                 lags.update(zip(hidden, model.time_constants, strict=True))
-                for (source, targets), gene in zip(model.shape.connections, model.weights, strict=True):
-                    slope = F(2 ** ((model.slopes[targets[0][0] - model.shape.inputs] - 128) / 24))
-                    for target, sign in targets:
-                        weight = F(sign * (-5 + 10 * gene / 255))
-                        terms[neurons[target]].append(weight * slope * values[neurons[source]])
+                for connection, gene in zip(model.shape.connections, model.weights, strict=True):
+                    source, targets = connection.source, connection.targets
+                    slope = F(2 ** ((model.slopes[targets[0].neuron - model.shape.inputs] - 128) / 24))
+                    for target in targets:
+                        weight = F(target.sign * (-5 + 10 * gene / 255))
+                        terms[neurons[target.neuron]].append(weight * slope * values[neurons[source]])
             for neuron, summands in terms.items():
                 rate = 2 ** (-lags.get(neuron, 0) / 32)
                 values[neuron] = F(1 - rate) * values[neuron] + F(rate) * activate(summands)
         actions.append([values[motor] for motor in network.motors])
     return np.clip(actions, -1, 1)
+
+
+def live_synapses(network, genome):
+    """The module of each synapse that lies on a path from the bias or an input to an output."""
+    edges = []
+    for module, (index, links) in enumerate(zip(genome.modules, genome.links, strict=True)):
+        shape = genome.models[index].shape
+        neurons = [*links.sources, *links.targets, *((module, number) for number in range(shape.hidden))]
+        edges += [(neurons[c.source], neurons[t.neuron], module) for c in shape.connections for t in c.targets]
+    driven, heard = set(range(network.motors.start)), set(network.motors)
+    for _ in edges:
+        driven |= {target for source, target, _ in edges if source in driven}
+        heard |= {source for source, target, _ in edges if target in heard}
+    return [module for source, target, module in edges if source in driven and target in heard]

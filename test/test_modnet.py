@@ -1,23 +1,25 @@
 """ModNet's chromosomes: decoding and the genetic operators."""
 
 import json
+import pickle
 from collections import Counter
-from random import Random
-from typing import Annotated
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from modnet_reference import any_order, founders, mutants, network_of, only, simulate, wander
+from modnet_reference import any_order, founders, live_synapses, mutants, network_of, only, simulate, wander
 
-from modevo_ros.kernels.compiling import kernel
-from modevo_ros.kernels.layout import Index, Stack, layout_of
-from modevo_ros.kernels.memory import address_of, pointer_cast
+from modevo_ros.errors import ModevoError
 from modevo_ros.networks.circuit import MAX_WEIGHTS
 from modevo_ros.networks.controller import Controller
 from modevo_ros.networks.modnet import chromosome
+from modevo_ros.networks.modnet.chromosome import Chromosome, Lineage
+from modevo_ros.networks.modnet.population import Population
 from modevo_ros.search.algorithm import Draw
 from modevo_ros.search.modnet.algorithm import ModnetSearch, State
-from modevo_ros.search.modnet.twister import Twister, below, bits, chance, sample, twister_state
+from modevo_ros.search.modnet.breeding import breed, create_founders, key_of, make_individual
+from modevo_ros.search.modnet.lineages import Cohort
+from modevo_ros.search.modnet.settings import Rates, Stock
 from modevo_ros.tasks.scores import Scores
 
 MERGE = {"name": "merge", "inputs": ["a", "b"], "outputs": ["c", "d", "e"]}
@@ -90,7 +92,7 @@ def test_modules_in_series_group_into_one_with_the_junction_hidden():
     for seed in range(20):
         (genome,) = mutants(network, only(group=1), genome, 1, seed)
     (model,) = genome.models
-    assert model.name.startswith("supra") and model.shape[:3] == (1, 1, 1)
+    assert model.name.startswith("supra") and (*model.shape.ports, model.shape.hidden) == (1, 1, 1)
 
 
 def given(name, *weights):
@@ -155,10 +157,12 @@ def test_a_weight_mutates_by_one_bit_at_the_given_rate():
 def test_crossover_passes_model_modules_whole_and_leaves_the_wiring():
     network = network_of(pool="unspecified")
     genome, mate = founders(network, 2)
-    parents = State(network.pack([genome, mate] * 100), network.pack([]))
+    parents = State(Population.of([genome, mate] * 100), Population.of([]))
     children = only(crossover=1, tournament=1).tell(network, parents, Scores(np.zeros(200)), Draw(0, 1)).genomes
     assert genome.links != mate.links
-    assert {(child.modules, child.links) for child in children} == {genome[1:], mate[1:]}
+    assert {(child.modules, child.links) for child in children} == {
+        (each.modules, each.links) for each in (genome, mate)
+    }
     inherited = {model for child in children if child.links == genome.links for model in child.models}
     assert inherited == {*genome.models, *mate.models}
 
@@ -178,13 +182,13 @@ def test_the_best_is_kept_and_a_restart_retires_it():
 
 
 @pytest.mark.parametrize(
-    "name", ["d", "d_g12_3", "d_g1i2_3", "d_g01_2", "d_g1i0_2", "é_g9999999999_1", "x" * 40 + "_g1_2"]
+    "name", ["d", "d_g12_3", "d_g1i2_3", "d_g01_2", "d_g1i0_2", "d_g1_0", f"é_g{2**63}_1", "x" * 40 + "_g1_2"]
 )
 def test_any_name_survives_packing_and_its_offspring_get_others(name):
     network = network_of(pool="direct")
-    model = founder(network).models[0]._replace(name=name)
-    genome = founder(network)._replace(models=(model,), modules=(0, 0, 0))
-    assert network.pack([genome])[0] == genome
+    model = replace(founder(network).models[0], lineage=Lineage.named(name))
+    genome = replace(founder(network), models=(model,), modules=(0, 0, 0))
+    assert Population.of([genome])[0] == genome and model.name == name
     for child in mutants(network, only(restructure=1), genome, 100):
         assert network.parse(network.dump(child), "test") == child
 
@@ -208,16 +212,15 @@ def test_a_batch_holds_each_circuit_once_and_the_census_counts_carriers():
         assert np.array_equal(batch.code[code_start:][: len(circuit.code)], circuit.code)
         assert np.array_equal(batch.weights[weight_start:][: len(weights)], weights)
         assert starts.setdefault(circuit.code.tobytes(), code_start) == code_start
-    assert 1 < len(starts) < 60 and (np.diff(batch.code_start) >= 0).all()
+    assert 1 < len(starts) < 60
     carriers = Counter(genome.models[model].name for genome in state.genomes for model in set(genome.modules))
     assert search.census(network, state) == carriers
 
 
-def test_a_chromosome_that_overfills_its_record_is_never_unpacked():
+def test_a_chromosome_that_names_a_missing_model_module_is_never_decoded():
     network = network_of()
-    genome = founder(network)
     with pytest.raises(IndexError):
-        network.decode(genome._replace(modules=genome.modules * 50, links=genome.links * 50))
+        network.batch(Population.of([replace(founder(network), modules=(0, 1, 50))]))
 
 
 def test_a_model_module_with_no_connections_regains_one():
@@ -236,38 +239,71 @@ def test_the_largest_chromosome_decodes_and_breeds():
     pattern = [{"from": inputs, "to": outputs}] * 128
     network = network_of(inputs, outputs, pool=[module], pattern=pattern, max_modules=128, max_hidden=16)
     genome = founder(network)
-    assert len(network.decode(genome)[1]) == 128 * (96 + 2 * 16)
+    assert len(network.batch(Population.of([genome])).weights) == 128 * (96 + 2 * 16)
     for child in mutants(network, ModnetSearch(restructure=1, override=1, group=1), genome, 12):
         assert network.parse(network.dump(child), "test") == child
         assert np.isfinite(network.decode(child)[1]).all()
 
 
-class Lists:
-    items: Annotated[Stack[Index], 300]
-    chosen: Annotated[Stack[Index], 300]
+@pytest.mark.parametrize("settings", SETTINGS)
+def test_the_operators_give_in_python_what_they_give_compiled(settings):
+    network, draw = network_of(**settings), Draw(5, 7, 2)
+    rates = Rates(restructure=0.9, reshape=0.4, override=0.4, group=0.4)
+    stock, cohort = Stock.of(network), Cohort(key_of(draw), 7, 2, 40)
+    parents = create_founders(network, 40, draw)
+    nobody = Chromosome((), (), ())
+    assert list(parents) == [make_individual(index, nobody, nobody, cohort, rates, stock) for index in range(40)]
+    for generation in range(8, 20):
+        draw, mates = Draw(5, generation, 2), parents[::-1]
+        children, cohort = breed(network, parents, mates, rates, draw), Cohort(key_of(draw), generation, 2, 40)
+        for index in range(0, 40, 4):
+            assert children[index] == make_individual(index, parents[index], mates[index], cohort, rates, stock)
+        parents = children
 
 
-twister_at, lists_at = pointer_cast(layout_of(Twister)), pointer_cast(layout_of(Lists))
+def test_a_child_depends_only_on_its_parents_its_place_and_the_draw():
+    network, rates = network_of(), Rates(restructure=0, group=0)
+    parents = create_founders(network, 300, Draw(0, 0))
+    others = parents.replaced(slice(200), create_founders(network, 200, Draw(1, 0)))
+    first, second = (breed(network, each, each, rates, Draw(0, 1)) for each in (parents, others))
+    assert list(first[200:]) == list(second[200:]) and first[0] != second[0]
+    for draw in (Draw(1, 1), Draw(0, 2), Draw(0, 1, 1)):
+        assert list(breed(network, parents, parents, rates, draw)[:9]) != list(first[:9])
+    with pytest.raises(ModevoError, match="300 parents need as many mates, not 9"):
+        breed(network, parents, parents[:9], rates, Draw(0, 1))
 
 
-@kernel
-def draw_all(state, scratch, limit, count):
-    random, lists = twister_at(address_of(state)), lists_at(address_of(scratch))
-    drawn = [chance(random), float(bits(random, count % 33)), float(below(random, limit))]
-    for item in range(limit):
-        lists.items.append(item)
-    sample(random, lists.items, count, lists.chosen)
-    for item in lists.chosen:
-        drawn.append(float(item))
-    return drawn
+def test_no_two_founders_share_a_lineage():
+    names = [model.name for genome in founders(network_of(pool="direct"), 50) for model in genome.models]
+    assert len(set(names)) == len(names) == 150
 
 
-def test_the_operators_draw_what_pythons_generator_draws():
-    state, oracle, sizes = np.array(twister_state("1,2,0"), np.uint32), Random("1,2,0"), Random(0)
-    for _ in range(500):
-        limit = sizes.randint(1, sizes.choice([30, 300]))
-        count = sizes.randint(0, min(limit, 40))
-        expected = [oracle.random(), oracle.getrandbits(count % 33), oracle.randrange(limit)]
-        assert draw_all(state, np.zeros(700, np.int32), limit, count) == expected + oracle.sample(range(limit), count)
-    with pytest.raises(IndexError):  # one more than the stack holds
-        draw_all(state, np.zeros(700, np.int32), 301, 0)
+def test_a_population_is_taken_from_and_replaced_in_as_a_list_is():
+    population = create_founders(network_of(), 8, Draw(0, 0))
+    members, indices = list(population), np.array([6, 1, 1])
+    assert list(population[indices]) == [members[6], members[1], members[1]]
+    changed = population.replaced(np.array([0, 5]), population[[7, 2]])
+    assert list(changed) == [members[index] for index in (7, 1, 2, 3, 4, 2, 6, 7)] and list(population) == members
+    assert list(pickle.loads(pickle.dumps(changed))) == list(changed)
+    assert not list(breed(network_of(), population[:0], population[:0], Rates(), Draw(0, 1)))
+
+
+@pytest.mark.parametrize("settings", SETTINGS)
+def test_live_connections_and_modules_are_those_on_a_path_from_an_input_to_an_output(settings):
+    network = network_of(**settings)
+    genomes = list(wander(network, 1, 200))[::5]
+    sizes, expected = network.sizes(Population.of(genomes)), [live_synapses(network, genome) for genome in genomes]
+    assert sizes.connections.tolist() == [len(modules) for modules in expected]
+    assert sizes.modules.tolist() == [len(set(modules)) for modules in expected]
+    assert [network.live_modules(genome) for genome in genomes] == [sorted(set(modules)) for modules in expected]
+    assert any(len(set(modules)) < len(genome.modules) for modules, genome in zip(expected, genomes, strict=True))
+
+
+@pytest.mark.parametrize("tournament", [1, 2, 8])
+def test_a_parent_is_the_best_of_a_tournament(tournament):
+    network, search = network_of(pool="direct"), only(elite=0, tournament=tournament)
+    ranks = np.arange(4000) // 1000  # a thousand copies of each of four genomes
+    state = State(create_founders(network, 4, Draw(0, 0))[ranks], Population.of([]))
+    children = Counter(search.tell(network, state, Scores(-1.0 * ranks), Draw(0, 1)).genomes.packed)
+    expected = -np.diff(np.linspace(1, 0, 5) ** tournament)
+    assert [children[each] / 4000 for each in state.genomes.packed[::1000]] == pytest.approx(expected, abs=0.025)

@@ -121,7 +121,7 @@ def test_a_champions_modules_are_in_the_census_and_can_be_another_tasks_pool(tmp
     pool = {module.name: module for module in config.network.pool.modules}
     assert pool.keys() == used.keys()
     for name, model in used.items():
-        assert (pool[name].shape, bytes(genes[0] for genes in pool[name].weights)) == (model.shape, model.weights)
+        assert (pool[name].shape, tuple(genes.start for genes in pool[name].weights)) == (model.shape, model.weights)
 
 
 def test_a_run_starts_from_a_champion_even_with_another_pool(tmp_path):

@@ -1,8 +1,10 @@
 """ModNet's three lists (the paper's section 1.1), and what their 8-bit genes stand for. Nothing here is mutable."""
 
-from typing import NamedTuple
+import re
 
 import numpy as np
+
+from modevo_ros.kernels.values import record, without
 
 # Ours. The first four keep a circuit under `MAX_WEIGHTS`.
 MAX_MODULES = 128
@@ -21,14 +23,65 @@ TIME_CONSTANTS = 2.0 ** (_GENES / 32)  # 1 to 250 updates
 UNIT_SLOPE, NO_LAG = 128, 0
 
 
-class Connection(NamedTuple):
-    """One weight, from a neuron to each (neuron, sign) of `targets`. It takes the slope of its first target."""
+_BORN = re.compile(r"(.*)_g(\d+)(?:i(\d+))?_(\d+)")
+_KIND_LENGTH = 32  # letters, which leaves room in a name for the numbers
+
+
+@record
+class Span:
+    """The whole numbers from `start` to `stop` − 1."""
+
+    start: int
+    stop: int
+
+
+@record
+class Lineage:
+    """What a model-module and its descendants share. Mutation and crossover keep it.
+
+    `d_g12i2_3` came from the pool's `d` in generation 12, on island 2, and the serial 3 tells it from others born then.
+    A name of any other form has the serial 0, and is all in `stem`.
+    """
+
+    stem: str
+    kind: str  # the stem of the new lineages that come from this one
+    generation: int
+    island: int
+    serial: int
+
+    @classmethod
+    def named(cls, name: str) -> "Lineage":
+        """Return the lineage that has this name."""
+        parts = _BORN.fullmatch(name)
+        kind = (parts[1] if parts else name)[:_KIND_LENGTH]
+        numbers = [int(number) for number in parts.groups(0)[1:]] if parts else [0, 0, 0]
+        born = cls(kind, kind, *numbers)
+        return born if born.name == name and max(numbers) < 2**63 else cls(name, kind, 0, 0, 0)
+
+    @property
+    def name(self) -> str:
+        island = f"i{self.island}" if self.island else ""
+        return f"{self.stem}_g{self.generation}{island}_{self.serial}" if self.serial else self.stem
+
+
+@record
+class Target:
+    """A neuron that a connection drives, with its weight (`sign` 1) or with the opposite (−1)."""
+
+    neuron: int
+    sign: int
+
+
+@record
+class Connection:
+    """One weight, from the neuron `source` to each of `targets`. It takes the slope of its first target."""
 
     source: int
-    targets: tuple[tuple[int, int], ...]
+    targets: tuple[Target, ...]
 
 
-class Shape(NamedTuple):
+@record
+class Shape:
     """A module's structure. Its neurons are numbered inputs first, then outputs, then hidden ones."""
 
     inputs: int
@@ -50,21 +103,31 @@ class Shape(NamedTuple):
 
     @property
     def synapses(self) -> int:
-        return sum(len(connection.targets) for connection in self.connections)
+        """The number of connections, each counted once for each of its targets."""
+        count = 0
+        for connection in self.connections:
+            count += len(connection.targets)
+        return count
 
 
-class Model(NamedTuple):
-    """A model-module. Its `name` is its lineage's: mutation and crossover keep it."""
+@record
+class Model:
+    """A model-module: a structure and its genes, each from 0 to 255."""
 
-    name: str
+    lineage: Lineage
     shape: Shape
-    weights: bytes  # for each connection
-    slopes: bytes  # for each output and hidden neuron
-    time_constants: bytes  # for each hidden neuron; a port's neuron may belong to several modules, and has none
+    weights: tuple[int, ...]  # for each connection
+    slopes: tuple[int, ...]  # for each output and hidden neuron
+    time_constants: tuple[int, ...]  # for each hidden neuron; a port's may belong to several modules, and has none
     open: bool  # its structure was left to evolution
 
+    @property
+    def name(self) -> str:
+        return self.lineage.name
 
-class Links(NamedTuple):
+
+@record
+class Links:
     """The network's neuron that each of a module's ports is fused with. Ports that name one neuron become one.
 
     Neuron 0 is the bias. The network's inputs and outputs follow, and any later number is a junction between modules.
@@ -74,11 +137,33 @@ class Links(NamedTuple):
     targets: tuple[int, ...]
 
 
-class Chromosome(NamedTuple):
+@record
+class Chromosome:
+    """The list of model-modules, the list of modules and the list of links."""
+
     models: tuple[Model, ...]
     modules: tuple[int, ...]  # each is a copy of the model-module with this index, and shares its genes
     links: tuple[Links, ...]  # for each module
 
     def without_module(self, index: int) -> "Chromosome":
-        models, modules, links = self
-        return Chromosome(models, modules[:index] + modules[index + 1 :], links[:index] + links[index + 1 :])
+        """Return the chromosome without one module and its links. Its model-module stays."""
+        return Chromosome(self.models, without(self.modules, index), without(self.links, index))
+
+
+@record
+class Blueprint:
+    """A module of a pool: a model-module with a `Span` of starting values in place of each gene.
+
+    Evolution chooses what it leaves open: a gene whose span is empty, or all connections if it has none.
+    """
+
+    lineage: Lineage
+    shape: Shape
+    weights: tuple[Span, ...]
+    slopes: tuple[Span, ...]
+    time_constants: tuple[Span, ...]
+    open: bool
+
+    @property
+    def name(self) -> str:
+        return self.lineage.name

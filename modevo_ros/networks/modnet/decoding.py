@@ -1,300 +1,188 @@
-"""From packed chromosomes to circuits.
+"""From a chromosome to a circuit: fuse the modules into one network, prune it, and write its units.
 
 All neurons update at once: y ← y + (tanh(slope · Σ weight · source) − y) / time constant.
 """
 
-from typing import Annotated, Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from modevo_ros.kernels.compiling import kernel, routine
-from modevo_ros.kernels.layout import Floats, Index, Stack, layout_of
-from modevo_ros.kernels.memory import address_of, pointer_cast
-from modevo_ros.kernels.packing import unpack_record, with_room
-from modevo_ros.networks.circuit import HEADER, LENGTH, MAX_WEIGHTS, Activation, Kind, begin_unit, write_header
-from modevo_ros.networks.modnet.chromosome import (
-    MAX_HIDDEN,
-    MAX_JUNCTIONS,
-    MAX_MODULES,
-    MAX_SYNAPSES,
-    MAX_TASK_PORTS,
-    NO_LAG,
-    SLOPES,
-    TIME_CONSTANTS,
-    UNIT_SLOPE,
-    WEIGHTS,
-)
-from modevo_ros.networks.modnet.records import GenomeRecord, ModelRecord, ModuleRecord
-from modevo_ros.networks.network import Batch
+from modevo_ros.kernels.values import appended, record, repeated, routine
+from modevo_ros.networks.circuit import HEADER, INPUTS, LENGTH, OUTPUTS, ROWS, UPDATES, WEIGHTS, Activation, Kind
+from modevo_ros.networks.modnet import chromosome as genes
+from modevo_ros.networks.modnet.chromosome import NO_LAG, Chromosome
 
-_VALUES = np.concatenate([WEIGHTS, -WEIGHTS, 1 - 1 / TIME_CONSTANTS, 1 / TIME_CONSTANTS]).astype(np.float32)
-_SAME, _OPPOSITE, _KEEP, _TAKE = range(0, 1024, 256)  # the parts of _VALUES
-_SLOPES = SLOPES.astype(np.float32)
 _SUM, _COPY, _LINEAR, _TANH = map(int, (Kind.SUM, Kind.COPY, Activation.LINEAR, Activation.TANH))
-_MAX_NEURONS = 1 + MAX_TASK_PORTS + MAX_JUNCTIONS + MAX_MODULES * MAX_HIDDEN
+_UNIT_WORDS = 4  # before a unit's sources
 
 
-class Weight:
-    """It is `_VALUES[value] · _SLOPES[slope]`."""
+@record
+class Decoding:
+    """All that decoding needs besides a chromosome: the network's settings, and the value of each gene."""
 
-    value: Index
-    slope: Index
+    inputs: int
+    outputs: int
+    updates: int
+    weights: tuple[float, ...]
+    slopes: tuple[float, ...]
+    time_constants: tuple[float, ...]
+
+    @classmethod
+    def of(cls, inputs: int, outputs: int, updates: int) -> "Decoding":
+        """Weights and slopes are rounded to float32 before they are multiplied, as stored controllers expect."""
+        tables = (genes.WEIGHTS.astype(np.float32), genes.SLOPES.astype(np.float32), genes.TIME_CONSTANTS)
+        return cls(inputs, outputs, updates, *(tuple(table.tolist()) for table in tables))
 
 
+@record
 class Wire:
-    """A synapse between two of the network's neurons."""
+    """A synapse between two of the network's neurons, and the module that it belongs to."""
 
-    source: Index
-    target: Index
-    weight: Weight
-
-
-class Neuron:
-    lags: Index  # it has a time constant
-    time_constant: Index
-    driven: Index  # an input leads to it
-    heard: Index  # it leads to an output
-    row: Index  # in the circuit
-    wires: Index  # how many end at it
-    first_wire: Index  # in `Decoder.incoming`
-    readers: Index  # other neurons that read it, and have no unit yet
-    last_reader: Index
-    new_row: Index  # where its new value waits
+    source: int
+    target: int
+    weight: float  # times its slope
+    module: int
 
 
-class Decoder:
-    genome: GenomeRecord
-    neurons: Annotated[Stack[Neuron], _MAX_NEURONS]
-    wires: Annotated[Stack[Wire], MAX_MODULES * MAX_SYNAPSES]
-    incoming: Annotated[Stack[Wire], MAX_MODULES * MAX_SYNAPSES]  # the live ones, by target
-    pending: Annotated[Stack[Index], _MAX_NEURONS]  # live neurons that have no unit yet
-    waiting: Annotated[Stack[Index], _MAX_NEURONS]  # those whose old value is still read
-    code: Annotated[Stack[Index], HEADER + MAX_TASK_PORTS + 11 * MAX_WEIGHTS]
-    weights: Annotated[Stack[Weight], MAX_WEIGHTS]
+@record
+class Wiring:
+    """The network as neurons: the bias, the inputs, the outputs, the junctions, then each module's hidden ones."""
 
-
-_LAYOUT = layout_of(Decoder)
-_decoder_at = pointer_cast(_LAYOUT)
-
-
-def decode(words: NDArray[np.int32], starts: NDArray[np.int64], inputs: int, outputs: int, updates: int) -> Batch:
-    """Each circuit is there once, in the order of the chromosomes that first have it."""
-    code_start, weight_start = np.empty((2, len(starts)), np.int64)
-    seen, scratch = np.full(2 * len(starts), -1), np.empty(_LAYOUT.size, np.int32)
-    code, weights = np.empty(len(words), np.int32), np.empty(len(words), np.float32)
-    outcome = _decode(words, starts, inputs, outputs, updates, scratch, seen, code, code_start, weights, weight_start)
-    code, code_used, weights, weights_used = outcome
-    return Batch(code[:code_used], code_start, weights[:weights_used], weight_start)
-
-
-@kernel
-def _decode(
-    words: NDArray[np.int32],
-    starts: NDArray[np.int64],
-    inputs: int,
-    outputs: int,
-    updates: int,
-    scratch: NDArray[np.int32],
-    seen: NDArray[np.int64],
-    code: NDArray[np.int32],
-    code_start: NDArray[np.int64],
-    weights: Floats,
-    weight_start: NDArray[np.int64],
-) -> tuple[Any, ...]:
-    d, code_used, weights_used = _decoder_at(address_of(scratch)), 0, 0
-    for genome in range(len(starts)):
-        unpack_record(d.genome, words, starts[genome])
-        _fuse(d, 1 + inputs + outputs)
-        _prune(d, inputs, outputs)
-        _write_circuit(d, inputs, outputs, updates)
-        code, weights = with_room(code, code_used, len(d.code)), with_room(weights, weights_used, len(d.weights))
-        slot = _slot_of(d.code, seen, code)
-        if seen[slot] < 0:
-            seen[slot] = code_used
-            for word in d.code:
-                code[code_used] = word
-                code_used += 1
-        code_start[genome], weight_start[genome] = seen[slot], weights_used
-        for weight in d.weights:
-            weights[weights_used] = _VALUES[weight.value] * _SLOPES[weight.slope]
-            weights_used += 1
-    return code, code_used, weights, weights_used
+    wires: list[Wire]
+    time_constants: list[int]  # each neuron's gene
 
 
 @routine
-def _slot_of(circuit: Stack[int], seen: NDArray[np.int64], code: NDArray[np.int32]) -> int:
-    """`seen` is a hash table of places in `code`. Gives the slot that has this circuit, or the empty one for it."""
-    slot = 0
-    for word in circuit:
-        slot = (slot * 1_000_003 + word) & 0xFFFFFFFF
-    while True:
-        slot = (slot + 1) % len(seen)
-        start, alike = seen[slot], 0
-        if start < 0:
-            return slot
-        if code[start + LENGTH] == len(circuit):
-            while alike < len(circuit) and code[start + alike] == circuit[alike]:
-                alike += 1
-            if alike == len(circuit):
-                return slot
+def fuse(chromosome: Chromosome, decoding: Decoding) -> Wiring:
+    """Return the network in which all ports that are linked to one neuron have become that neuron."""
+    first_hidden, hidden, synapses = 1 + decoding.inputs + decoding.outputs, 0, 0
+    for module in range(len(chromosome.modules)):
+        shape, links = chromosome.models[chromosome.modules[module]].shape, chromosome.links[module]
+        hidden, synapses = hidden + shape.hidden, synapses + shape.synapses
+        for neuron in links.sources + links.targets:
+            first_hidden = max(first_hidden, neuron + 1)
+    wires, time_constants, count = repeated(Wire(0, 0, 0.0, 0), synapses), repeated(NO_LAG, first_hidden + hidden), 0
+    for module in range(len(chromosome.modules)):
+        model, links = chromosome.models[chromosome.modules[module]], chromosome.links[module]
+        neurons = links.sources + links.targets  # the network's number for each of the module's neurons
+        for gene in model.time_constants:
+            neurons, time_constants[first_hidden] = appended(neurons, first_hidden), gene
+            first_hidden += 1
+        for index in range(len(model.weights)):
+            connection = model.shape.connections[index]
+            slope = model.slopes[connection.targets[0].neuron - model.shape.inputs]
+            weight = decoding.weights[model.weights[index]] * decoding.slopes[slope]
+            for target in connection.targets:
+                wires[count] = Wire(neurons[connection.source], neurons[target.neuron], target.sign * weight, module)
+                count += 1
+    return Wiring(wires, time_constants)
 
 
 @routine
-def _fuse(d: Decoder, ports: int) -> None:
-    """Make the neurons, which are the ports, the junctions and then each module's hidden ones, and their wires."""
-    d.neurons.clear()
-    d.wires.clear()
-    for module in d.genome.modules:
-        for neuron in module.sources:
-            ports = max(ports, neuron + 1)
-        for neuron in module.targets:
-            ports = max(ports, neuron + 1)
-    for _ in range(ports):
-        d.neurons.push()
-    for module in d.genome.modules:
-        _add_module(d, module, d.genome.models[module.model])
-
-
-@routine
-def _add_module(d: Decoder, module: ModuleRecord, model: ModelRecord) -> None:
-    first_hidden, lags = len(d.neurons), False
-    for gene in model.time_constants:
-        lags |= gene != NO_LAG
-    for gene in model.time_constants:
-        neuron = d.neurons.push()
-        neuron.lags, neuron.time_constant = lags, gene
-    connection = slope = -1
-    for synapse in model.synapses:
-        if synapse.connection != connection:
-            connection, slope = synapse.connection, model.slopes[synapse.target - model.inputs]
-        wire = d.wires.push()
-        wire.source = _fused(module, first_hidden, synapse.source)
-        wire.target = _fused(module, first_hidden, synapse.target)
-        wire.weight.value = (_SAME if synapse.sign > 0 else _OPPOSITE) + model.weights[connection]
-        wire.weight.slope = slope
-
-
-@routine
-def _fused(module: ModuleRecord, first_hidden: int, neuron: int) -> int:
-    """The network's number for one of a module's neurons."""
-    if neuron < len(module.sources):
-        return module.sources[neuron]
-    neuron -= len(module.sources)
-    return module.targets[neuron] if neuron < len(module.targets) else first_hidden + neuron - len(module.targets)
-
-
-@routine
-def _prune(d: Decoder, inputs: int, outputs: int) -> None:
-    """Leave out the neurons that no input reaches, which stay at 0, and those that reach no output."""
-    for port in range(1 + inputs + outputs):
-        neuron = d.neurons[port]
-        neuron.row, neuron.driven, neuron.heard = port, port <= inputs, port > inputs
-    spreading = True
+def prune(wiring: Wiring, decoding: Decoding) -> Wiring:
+    """Return the network with only its live wires: those on a path from an input, or the bias, to an output."""
+    driven, heard = repeated(False, len(wiring.time_constants)), repeated(False, len(wiring.time_constants))
+    for port in range(1 + decoding.inputs + decoding.outputs):
+        driven[port], heard[port] = port <= decoding.inputs, port > decoding.inputs
+    spreading, count = True, 0
     while spreading:
-        spreading = False
-        for wire in d.wires:
-            source, target = d.neurons[wire.source], d.neurons[wire.target]
-            spreading |= (source.driven > target.driven) | (target.heard > source.heard)
-            target.driven, source.heard = target.driven | source.driven, source.heard | target.heard
-    _sort_wires(d)
+        spreading, count = False, 0
+        for wire in wiring.wires:
+            is_driven, is_heard = driven[wire.source], heard[wire.target]
+            count += is_driven & is_heard
+            if is_driven and not driven[wire.target]:
+                driven[wire.target] = spreading = True
+            if is_heard and not heard[wire.source]:
+                heard[wire.source] = spreading = True
+    live, count = repeated(Wire(0, 0, 0.0, 0), count), 0
+    for wire in wiring.wires:
+        if driven[wire.source] & heard[wire.target]:
+            live[count] = wire
+            count += 1
+    return Wiring(live, wiring.time_constants)
 
 
 @routine
-def _sort_wires(d: Decoder) -> None:
-    """List the live neurons in the order of their first wires, each with its live wires."""
-    d.pending.clear()
-    d.incoming.clear()
-    for wire in d.wires:
-        target = d.neurons[wire.target]
-        if target.driven & target.heard and not target.first_wire:
-            d.pending.append(wire.target)
-            target.first_wire = -1
-        target.wires += d.neurons[wire.source].driven & target.heard
-    for index in d.pending:
-        target = d.neurons[index]
-        for _ in range(target.wires):
-            d.incoming.push()
-        target.first_wire, target.wires = len(d.incoming) - target.wires, 0
-    for wire in d.wires:
-        target = d.neurons[wire.target]
-        if d.neurons[wire.source].driven & target.heard:
-            d.incoming[target.first_wire + target.wires] = wire
-            target.wires += 1
+def write_circuit(wiring: Wiring, decoding: Decoding) -> tuple[list[int], list[float]]:
+    """Return the code and the weights of a pruned network's circuit, in the synchronous form of `circuit.py`."""
+    neurons, ports = len(wiring.time_constants), 1 + decoding.inputs + decoding.outputs
+    fan_in, read_later = repeated(0, neurons), repeated(False, neurons)
+    for wire in wiring.wires:
+        fan_in[wire.target] += 1
+        read_later[wire.source] |= wire.target > wire.source
+    row_of, rows, sum_words, update_words, lagging = repeated(0, neurons), 0, 0, 0, 0
+    for neuron in range(neurons):
+        row_of[neuron] = rows
+        rows += (neuron < ports) | (fan_in[neuron] > 0)
+        if fan_in[neuron]:
+            lags = wiring.time_constants[neuron] != NO_LAG
+            sum_words, lagging = sum_words + _UNIT_WORDS + fan_in[neuron], lagging + lags
+            update_words += (_UNIT_WORDS + 1 + lags) * (lags | read_later[neuron])
+
+    sum_at, sum_weight = HEADER + decoding.outputs, 0
+    update_at, update_weight = sum_at + sum_words, len(wiring.wires)
+    weights = repeated(0.0, update_weight + 2 * lagging)
+    code = _empty_code(update_at + update_words, 2 * rows, len(weights), decoding)
+    next_source, next_weight = repeated(0, neurons), repeated(0, neurons)
+    for neuron in range(neurons):
+        if not fan_in[neuron]:
+            continue
+        row, gene = row_of[neuron], wiring.time_constants[neuron]
+        new_row = row + rows * ((gene != NO_LAG) | read_later[neuron])
+        next_source[neuron], next_weight[neuron] = (
+            _put_unit(code, sum_at, _SUM, _TANH, new_row, fan_in[neuron]),
+            sum_weight,
+        )
+        sum_at, sum_weight = next_source[neuron] + fan_in[neuron], sum_weight + fan_in[neuron]
+        if gene != NO_LAG:
+            at, rate = _put_unit(code, update_at, _SUM, _LINEAR, row, 2), 1 / decoding.time_constants[gene]
+            code[at], code[at + 1], weights[update_weight], weights[update_weight + 1] = row, new_row, 1 - rate, rate
+            update_at, update_weight = at + 2, update_weight + 2
+        elif new_row != row:
+            at = _put_unit(code, update_at, _COPY, _LINEAR, row, 1)
+            code[at], update_at = new_row, at + 1
+    for wire in wiring.wires:
+        code[next_source[wire.target]], weights[next_weight[wire.target]] = row_of[wire.source], wire.weight
+        next_source[wire.target] += 1
+        next_weight[wire.target] += 1
+    return code, weights
 
 
 @routine
-def _write_circuit(d: Decoder, inputs: int, outputs: int, updates: int) -> None:
-    """Readers come first, so neurons update in place and still see old values. One in a loop waits to the end."""
-    d.code.clear()
-    d.weights.clear()
-    d.waiting.clear()
-    for _ in range(HEADER):
-        d.code.append(0)
-    spare = 1 + inputs + outputs
-    for motor in range(1 + inputs, spare):
-        d.code.append(motor)
-    for index in d.pending:
-        _count_reader(d, index, 1)
-        if index > inputs + outputs:
-            d.neurons[index].row, spare = spare, spare + 1
-    while len(d.pending):
-        index = _take_least_read(d)
-        neuron = d.neurons[index]
-        neuron.new_row = spare if neuron.readers or neuron.lags else neuron.row
-        _write_sum(d, neuron)
-        if neuron.readers:
-            d.waiting.append(index)
-            spare += 1
-        elif neuron.lags:
-            _write_update(d, neuron)
-        _count_reader(d, index, -1)
-    for index in d.waiting:
-        _write_update(d, d.neurons[index])
-    write_header(d.code, inputs, outputs, updates)
+def _empty_code(length: int, rows: int, weights: int, decoding: Decoding) -> list[int]:
+    """Return a circuit's header and outputs, with room for its units."""
+    code = repeated(0, length)
+    code[INPUTS], code[OUTPUTS], code[UPDATES] = decoding.inputs, decoding.outputs, decoding.updates
+    code[ROWS], code[WEIGHTS], code[LENGTH] = rows, weights, length
+    for output in range(decoding.outputs):
+        code[HEADER + output] = 1 + decoding.inputs + output
+    return code
 
 
 @routine
-def _count_reader(d: Decoder, reader: int, change: int) -> None:
-    """Change the count of readers, once for each other neuron that `reader` reads."""
-    neuron = d.neurons[reader]
-    for wire in range(neuron.first_wire, neuron.first_wire + neuron.wires):
-        index = d.incoming[wire].source
-        source = d.neurons[index]
-        if index != reader and source.last_reader != change * reader:
-            source.last_reader, source.readers = change * reader, source.readers + change
+def _put_unit(code: list[int], at: int, kind: int, activation: int, target: int, sources: int) -> int:
+    """Write the start of a unit into `code`, and return where its sources go."""
+    code[at], code[at + 1], code[at + 2], code[at + 3] = kind, activation, target, sources
+    return at + _UNIT_WORDS
 
 
 @routine
-def _take_least_read(d: Decoder) -> int:
-    best, fewest = 0, _MAX_NEURONS
-    for place in range(len(d.pending)):
-        readers = d.neurons[d.pending[place]].readers
-        if readers < fewest:
-            best, fewest = place, readers
-        if not fewest:
-            break
-    neuron = d.pending[best]
-    del d.pending[best]
-    return neuron
+def decode(chromosome: Chromosome, decoding: Decoding) -> tuple[list[int], list[float]]:
+    """Return the code and the weights of the chromosome's circuit."""
+    return write_circuit(prune(fuse(chromosome, decoding), decoding), decoding)
 
 
 @routine
-def _write_sum(d: Decoder, neuron: Neuron) -> None:
-    begin_unit(d.code, _SUM, _TANH, neuron.new_row, neuron.wires)
-    for index in range(neuron.first_wire, neuron.first_wire + neuron.wires):
-        wire = d.incoming[index]
-        d.code.append(d.neurons[wire.source].row)
-        d.weights.append(wire.weight)
+def live_parts(chromosome: Chromosome, decoding: Decoding) -> tuple[int, tuple[int, ...]]:
+    """Return the number of live wires, and the indices of the modules that have any."""
+    wires = prune(fuse(chromosome, decoding), decoding).wires
+    modules: tuple[int, ...] = ()
+    for wire in wires:
+        if not modules or modules[-1] != wire.module:
+            modules = appended(modules, wire.module)
+    return len(wires), modules
 
 
 @routine
-def _write_update(d: Decoder, neuron: Neuron) -> None:
-    """Bring the new value into the neuron's own row."""
-    begin_unit(d.code, _SUM if neuron.lags else _COPY, _LINEAR, neuron.row, 1 + neuron.lags)
-    if neuron.lags:
-        d.code.append(neuron.row)
-        for part in (_KEEP, _TAKE):
-            weight = d.weights.push()
-            weight.value, weight.slope = part + neuron.time_constant, UNIT_SLOPE
-    d.code.append(neuron.new_row)
+def count_live_parts(chromosome: Chromosome, decoding: Decoding) -> tuple[int, ...]:
+    """Return the numbers of live wires and of live modules."""
+    wires, modules = live_parts(chromosome, decoding)
+    return wires, len(modules)

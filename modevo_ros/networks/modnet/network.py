@@ -1,11 +1,17 @@
 """ModNet's settings, and its chromosomes as circuits and as plain data."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from modevo_ros.errors import ModevoError, suggest
 from modevo_ros.files.schema import Place, SettingError, setting
+from modevo_ros.kernels.values import for_each, pack
+from modevo_ros.kernels.values.packing import join_numbers
 from modevo_ros.networks.modnet.chromosome import (
     MAX_HIDDEN,
     MAX_JUNCTIONS,
@@ -15,8 +21,7 @@ from modevo_ros.networks.modnet.chromosome import (
     Links,
     Model,
 )
-from modevo_ros.networks.modnet.decoding import decode
-from modevo_ros.networks.modnet.lineages import Lineages
+from modevo_ros.networks.modnet.decoding import Decoding, count_live_parts, decode, live_parts
 from modevo_ros.networks.modnet.notation import dump_model, entries, listed, parse_model
 from modevo_ros.networks.modnet.pattern import Pattern
 from modevo_ros.networks.modnet.pool import Pool
@@ -63,6 +68,13 @@ class Modnet(Architecture):
         return ModularNetwork(self, inputs, outputs)
 
 
+class Sizes(NamedTuple):
+    """The live parts of some genomes: those on a path from an input to an output. Each has the shape (genomes,)."""
+
+    connections: NDArray[np.int64]  # one for each target of a shared weight, and for each copy of a model-module
+    modules: NDArray[np.int64]
+
+
 class ModularNetwork(Network):
     architecture: Modnet
 
@@ -70,7 +82,6 @@ class ModularNetwork(Network):
         super().__init__(architecture, inputs, outputs)
         if len(inputs) + len(outputs) > MAX_TASK_PORTS:
             raise SettingError("", f"has over {MAX_TASK_PORTS:,} inputs and outputs. Give the task fewer.")
-        self.lineages = Lineages()
         self.neurons: list[str] = []
         """The names of the bias, inputs and outputs. One that is taken gets a prime."""
         for name in ("bias", *names(inputs), *names(outputs)):
@@ -83,27 +94,49 @@ class ModularNetwork(Network):
         self.routes = architecture.pattern.routes(architecture.pool, self.neurons, self.motors.start)
 
     def checked(self, genomes: Genomes) -> Genomes:
-        if not (len(genomes) and all(isinstance(genome, Chromosome) for genome in genomes)):
+        are_chromosomes = isinstance(genomes, Population) or all(isinstance(each, Chromosome) for each in genomes)
+        if not (len(genomes) and are_chromosomes):
             raise ModevoError(
                 "ModNet's genomes are chromosomes, not rows of weights. For those, set network.architecture=mlp."
             )
         return genomes
 
-    def pack(self, genomes: Genomes) -> Population:
-        return genomes if isinstance(genomes, Population) else Population.of(genomes, self.lineages)
+    @functools.cached_property
+    def _decoding(self) -> Decoding:
+        return Decoding.of(len(self.inputs), len(self.outputs), self.architecture.updates)
+
+    @functools.cached_property
+    def _packed_decoding(self) -> bytes:
+        return pack(Decoding, self._decoding)
 
     def batch(self, genomes: Genomes) -> Batch:
-        packed = self.pack(genomes)
-        ports = len(self.inputs), len(self.outputs)
-        return packed.batch or decode(packed.words, packed.starts, *ports, self.architecture.updates)
+        """Return the genomes' circuits, each of them once. Only a `Population` is decoded by a kernel.
+
+        So a controller, which has one chromosome, never waits for the decoder to compile.
+        """
+        if isinstance(genomes, Population):
+            codes, weights = for_each(decode, genomes.packed, self._packed_decoding).T.tolist()
+        else:
+            decoded = [decode(genome, self._decoding) for genome in genomes]
+            codes = [pack(list[int], code) for code, _ in decoded]
+            weights = [pack(list[float], each) for _, each in decoded]
+        circuits = dict.fromkeys(codes)
+        code, starts = join_numbers(circuits, np.int64)
+        code_start = np.fromiter(map(dict(zip(circuits, starts.tolist(), strict=True)).get, codes), np.int64)
+        all_weights, weight_start = join_numbers(weights, np.float64)
+        return Batch(code.astype(np.int32), code_start, all_weights.astype(np.float32), weight_start)
 
     def join(self, populations: Sequence[Population]) -> Population:
         return Population.joined(populations)
 
+    def sizes(self, genomes: Genomes) -> Sizes:
+        """Return how many live connections and modules each genome has."""
+        counts = for_each(count_live_parts, Population.of(genomes).packed, self._packed_decoding)
+        return Sizes(*join_numbers(counts.tolist(), np.int64)[0].reshape(-1, 2).T)
+
     def live_modules(self, genome: Chromosome) -> list[int]:
-        """Those on a path from an input to an output: without one of them, the circuit has fewer weights."""
-        whole, modules = len(self.decode(genome)[1]), range(len(genome.modules))
-        return [module for module in modules if len(self.decode(genome.without_module(module))[1]) < whole]
+        """Return the indices of the modules that lie on a path from an input to an output."""
+        return list(live_parts(genome, self._decoding)[1])
 
     def label(self, neuron: int) -> str | int:
         """A port's name, or a junction's number."""
@@ -113,7 +146,10 @@ class ModularNetwork(Network):
         return {
             "models": [dump_model(model) for model in genome.models],
             "modules": [genome.models[model].name for model in genome.modules],
-            "links": [{"from": [*map(self.label, a)], "to": [*map(self.label, b)]} for a, b in genome.links],
+            "links": [
+                {"from": [*map(self.label, links.sources)], "to": [*map(self.label, links.targets)]}
+                for links in genome.links
+            ],
         }
 
     def parse(self, data: Any, source: str) -> Chromosome:

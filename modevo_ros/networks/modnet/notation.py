@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,27 +18,20 @@ from modevo_ros.networks.modnet.chromosome import (
     TIME_CONSTANTS,
     UNIT_SLOPE,
     WEIGHTS,
+    Blueprint,
     Connection,
+    Lineage,
     Model,
     Shape,
+    Span,
+    Target,
 )
 
 _NAME = re.compile(r"[^\W\d]\w{0,63}")
-_SIGNS = {"any": range(256), "positive": range(128, 256), "negative": range(128)}
+_SIGNS = {"any": Span(0, 256), "positive": Span(128, 256), "negative": Span(0, 128)}
 _MODULE_KEYS = ("name", "inputs", "outputs", "hidden", "connections", "slopes", "time_constants", "open")
 
 Entry = tuple[Any, Place]
-
-
-class Blueprint(NamedTuple):
-    """A module of a pool. Evolution chooses what it leaves open: a gene that is None, or all connections."""
-
-    name: str
-    shape: Shape
-    weights: tuple[range, ...]
-    slopes: tuple[int | None, ...]
-    time_constants: tuple[int | None, ...]
-    open: bool
 
 
 def entries(value: Any, place: Place, keys: Sequence[str], required: int) -> dict[str, Entry]:
@@ -97,7 +90,7 @@ def parse_blueprint(value: Any, place: Place, *, evolved: bool = False) -> Bluep
     if not (evolved or (is_open and pairs)):
         _check_paths(shape, neurons, is_open, here)
     return Blueprint(
-        name,
+        Lineage.named(name),
         shape,
         tuple(weight for _, weight in pairs),
         _neuron_genes(*found["slopes"], neurons[inputs:], SLOPES),
@@ -106,7 +99,7 @@ def parse_blueprint(value: Any, place: Place, *, evolved: bool = False) -> Bluep
     )
 
 
-def _connection(value: Any, place: Place, neurons: list[str], inputs: int) -> tuple[Connection, range]:
+def _connection(value: Any, place: Place, neurons: list[str], inputs: int) -> tuple[Connection, Span]:
     found = entries(value, place, ("from", "to", "weight"), required=2)
 
     def number(name: Any, key: str) -> int:
@@ -119,8 +112,8 @@ def _connection(value: Any, place: Place, neurons: list[str], inputs: int) -> tu
         raise found["from"][1].error(f"names {1 + len(others)} neurons. Write a connection for each.")
     targets = []
     for name in map(str, listed(found["to"][0])):
-        targets.append((number(name.removeprefix("-"), "to"), -1 if name.startswith("-") else 1))
-        if targets[-1][0] < inputs:
+        targets.append(Target(number(name.removeprefix("-"), "to"), -1 if name.startswith("-") else 1))
+        if targets[-1].neuron < inputs:
             raise found["to"][1].error(f"names the input '{name}'. A connection ends at an output or a hidden neuron.")
     weight, here = found["weight"]
     if weight is None or (isinstance(weight, str) and not re.search(r"\d", weight)):
@@ -128,13 +121,13 @@ def _connection(value: Any, place: Place, neurons: list[str], inputs: int) -> tu
             raise here.error(f"is {weight!r}; expected a number or a sign. {suggest(weight, _SIGNS)}")
         return Connection(source, tuple(targets)), _SIGNS[weight or "any"]
     gene = _nearest_gene(weight, here, WEIGHTS)
-    return Connection(source, tuple(targets)), range(gene, gene + 1)
+    return Connection(source, tuple(targets)), Span(gene, gene + 1)
 
 
 def _check_paths(shape: Shape, neurons: list[str], is_open: bool, place: Place) -> None:
     if is_open and not shape.hidden:
         return
-    ends = [(source, target) for source, targets in shape.connections for target, _ in targets]
+    ends = [(each.source, target.neuron) for each in shape.connections for target in each.targets]
     driven, heard = set(range(shape.inputs)), set(range(shape.inputs, shape.first_hidden))
     for _ in neurons:
         driven |= {target for source, target in ends if source in driven}
@@ -145,11 +138,12 @@ def _check_paths(shape: Shape, neurons: list[str], is_open: bool, place: Place) 
             raise place.error(f"leaves '{name}' dangling: {gap}. Connect it, or remove it.")
 
 
-def _neuron_genes(value: Any, place: Place, neurons: list[str], table: NDArray[np.float64]) -> tuple[int | None, ...]:
+def _neuron_genes(value: Any, place: Place, neurons: list[str], table: NDArray[np.float64]) -> tuple[Span, ...]:
     if value and not neurons:
         raise place.error("is given, but the module has no hidden neuron. Remove it.")
     found = entries(value or {}, place, neurons, required=0)
-    return tuple(None if found[name][0] is None else _nearest_gene(*found[name], table) for name in neurons)
+    genes = [None if found[name][0] is None else _nearest_gene(*found[name], table) for name in neurons]
+    return tuple(Span(0, 0) if gene is None else Span(gene, gene + 1) for gene in genes)
 
 
 def _nearest_gene(value: Any, place: Place, table: NDArray[np.float64]) -> int:
@@ -177,8 +171,12 @@ def dump_model(model: Model) -> dict[str, Any]:
     shape, names = model.shape, neuron_names(model.shape)
     hidden = names[shape.first_hidden :]
     connections = [
-        {"from": names[source], "to": ["-" * (sign < 0) + names[end] for end, sign in ends], "weight": _WEIGHTS[gene]}
-        for (source, ends), gene in zip(shape.connections, model.weights, strict=True)
+        {
+            "from": names[each.source],
+            "to": ["-" * (end.sign < 0) + names[end.neuron] for end in each.targets],
+            "weight": _WEIGHTS[gene],
+        }
+        for each, gene in zip(shape.connections, model.weights, strict=True)
     ]
     return {
         "name": model.name,
@@ -196,15 +194,15 @@ def dump_model(model: Model) -> dict[str, Any]:
 
 def parse_model(value: Any, place: Place) -> Model:
     """The reverse of `dump_model`."""
-    name, shape, weights, slopes, time_constants, is_open = parse_blueprint(value, place, evolved=True)
-    for index, genes in enumerate(weights):
-        if len(genes) > 1:
+    module = parse_blueprint(value, place, evolved=True)
+    for index, genes in enumerate(module.weights):
+        if genes.stop - genes.start > 1:
             raise place.child("connections").item(index).error("has no number for its weight. Give it one.")
     return Model(
-        name,
-        shape,
-        bytes(genes[0] for genes in weights),
-        bytes(UNIT_SLOPE if gene is None else gene for gene in slopes),
-        bytes(NO_LAG if gene is None else gene for gene in time_constants),
-        is_open,
+        module.lineage,
+        module.shape,
+        tuple(genes.start for genes in module.weights),
+        tuple(genes.start if genes.stop else UNIT_SLOPE for genes in module.slopes),
+        tuple(genes.start if genes.stop else NO_LAG for genes in module.time_constants),
+        module.open,
     )

@@ -1,20 +1,22 @@
 """Connectivity patterns (the paper's section 1.3): where modules are first tried, by the names of the task's ports."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from modevo_ros.errors import suggest
 from modevo_ros.files.schema import Notation, Place, plain
+from modevo_ros.kernels.values import record
 from modevo_ros.networks.modnet.chromosome import MAX_POOL, Links
-from modevo_ros.networks.modnet.notation import Blueprint, Entry, entries, listed, parse_name
+from modevo_ros.networks.modnet.notation import Entry, entries, listed, parse_name
 from modevo_ros.networks.modnet.pool import Pool, find_file, read_list
 
 
-class Route(NamedTuple):
+@record
+class Route:
     """Places that one model-module fills together, and the pool's modules that fit them."""
 
     links: tuple[Links, ...]
-    candidates: tuple[Blueprint, ...]
+    candidates: tuple[int, ...]  # indices in the pool
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ def _neurons(value: Any, place: Place, known: list[str], first: int) -> tuple[in
     return tuple(map(known.index, names))
 
 
-def _candidates(slot: dict[str, Entry], pool: Pool, ports: tuple[int, int]) -> tuple[Blueprint, ...]:
+def _candidates(slot: dict[str, Entry], pool: Pool, ports: tuple[int, int]) -> tuple[int, ...]:
     modules = {module.name: module for module in pool.modules}
     named, here = [str(name) for name in listed(slot["module"][0])], slot["module"][1]
     if len(named) > MAX_POOL:
@@ -78,7 +80,7 @@ def _candidates(slot: dict[str, Entry], pool: Pool, ports: tuple[int, int]) -> t
         if modules[name].shape.ports != ports:
             found = _count(modules[name].shape.ports)
             raise here.error(f"names '{name}', which has {found}, but the line links {_count(ports)}. Change one.")
-    fitting = tuple(modules[name] for name in named or modules if modules[name].shape.ports == ports)
+    fitting = tuple(list(modules).index(name) for name in named or modules if modules[name].shape.ports == ports)
     if not fitting:
         offered = "; ".join(dict.fromkeys(_count(module.shape.ports) for module in pool.modules))
         raise slot["to"][1].error(

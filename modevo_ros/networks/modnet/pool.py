@@ -10,8 +10,8 @@ from modevo_ros.files.formats import check_format
 from modevo_ros.files.reading import parse_json, read_bytes, read_yaml
 from modevo_ros.files.schema import Notation, Place, plain
 from modevo_ros.networks.controller import find_controller, shipped_champions
-from modevo_ros.networks.modnet.chromosome import MAX_POOL
-from modevo_ros.networks.modnet.notation import Blueprint, Entry, entries, listed, parse_blueprint
+from modevo_ros.networks.modnet.chromosome import MAX_POOL, Blueprint
+from modevo_ros.networks.modnet.notation import Entry, entries, listed, parse_blueprint
 from modevo_ros.resources import find, shipped
 
 

@@ -51,10 +51,10 @@ def network_figure(
                 va="center",
                 fontsize=9,
             )
-    for (module, (sources, targets)), point in zip(links.items(), _column(0.5, len(links)), strict=True):
+    for (module, ends), point in zip(links.items(), _column(0.5, len(links)), strict=True):
         color = colors[genome.modules[module]]
         _node(axes, point, labels[module], "round,pad=0.35", color)
-        for end, neurons, places in ((0.36, sources, left), (0.64, targets, right)):
+        for end, neurons, places in ((0.36, ends.sources, left), (0.64, ends.targets, right)):
             for neuron in neurons:
                 corners = (point, (end, point[1]), places[neuron])
                 axes.plot(*zip(*corners, strict=True), color=color, linewidth=1.1)
@@ -121,8 +121,9 @@ def _arc(count: int) -> Sequence[Point]:
 def _gains(model: Model) -> dict[tuple[int, int], float]:
     """By source and target; parallel connections are summed."""
     gains: dict[tuple[int, int], float] = {}
-    for (source, ends), gene in zip(model.shape.connections, model.weights, strict=True):
-        gain = WEIGHTS[gene] * SLOPES[model.slopes[ends[0][0] - model.shape.inputs]]
-        for end, sign in ends:
-            gains[source, end] = gains.get((source, end), 0.0) + sign * gain
+    for connection, gene in zip(model.shape.connections, model.weights, strict=True):
+        gain = WEIGHTS[gene] * SLOPES[model.slopes[connection.targets[0].neuron - model.shape.inputs]]
+        for target in connection.targets:
+            ends = connection.source, target.neuron
+            gains[ends] = gains.get(ends, 0.0) + target.sign * gain
     return gains

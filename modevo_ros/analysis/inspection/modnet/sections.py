@@ -1,6 +1,6 @@
 """What `modevo inspect` shows of a ModNet champion (the paper's Figures 2, 3 and 7)."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,7 @@ def add_sections(page: Page, subject: Subject) -> dict[str, Any]:
     """Modules are numbered from 1, as the controller file lists them. Only those that reach an output are shown."""
     network, genome = subject.controller.network, subject.controller.genome
     assert isinstance(network, ModularNetwork)
-    live = sorted(network.live_modules(genome), key=lambda module: genome.links[module])
+    live = sorted(network.live_modules(genome), key=lambda module: astuple(genome.links[module]))
     page.heading("The network, by module")
     page.text(
         f"{len(live)} of its {len(genome.modules)} modules lie on a path from an input to an output. They are copies "
