@@ -3,16 +3,23 @@
 import csv
 import json
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
+import numpy as np
 import pytest
 from modnet_reference import network_of
 from numba.core import event
 
 from modevo_ros import evaluate, evolve, load_controller
 from modevo_ros.errors import ModevoError
+from modevo_ros.kernels.values import for_each, routine
+from modevo_ros.kernels.values.draws import stream
 from modevo_ros.networks.controller import Controller
+from modevo_ros.networks.modnet.chromosome import Chromosome
+from modevo_ros.networks.modnet.population import Population
 from modevo_ros.resources import shipped
 from modevo_ros.runs.config import load_config
 from modevo_ros.runs.run import Run
@@ -176,6 +183,22 @@ def test_the_shipped_champions_do_their_tasks():
 def test_the_shipped_cartpole_champion_is_what_its_recipe_gives(tmp_path):
     evolve("cartpole", out=tmp_path)
     assert load_controller(tmp_path).genome == load_controller("cartpole").genome
+
+
+def test_the_examples_in_the_docs_run():
+    page, names = (Path(__file__).parents[1] / "docs" / "modnet.md").read_text(encoding="utf-8"), {"__name__": __name__}
+    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(example, names)
+    assert len(names["child"].modules) == len(load_controller("cartpole").genome.modules) + 1
+    assert evaluate(names["champion"], episodes=32, workers=1)["figures"]["survival"] > 0.1
+
+    @routine
+    def swapped(genome: Chromosome, key: int) -> Chromosome:
+        return swap_inputs(genome, stream(key))
+
+    swap_inputs, parents = names["swap_inputs"], names["parents"]
+    compiled = list(Population(for_each(swapped, parents.packed, np.arange(len(parents)))))
+    assert compiled == [swapped(genome, key) for key, genome in enumerate(parents)] != list(parents)
 
 
 def test_reading_a_controllers_ports_compiles_nothing(tmp_path):
