@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 from modevo_ros.errors import ModevoError
 
 if TYPE_CHECKING:
-    from modevo_ros.api import evaluate, evolve
+    from modevo_ros.api import evaluate, evolve, study
     from modevo_ros.networks.controller import Controller, load_controller
     from modevo_ros.runs.problem import Problem
 
 __version__ = "0.1.0"
-__all__ = ["Controller", "ModevoError", "Problem", "evaluate", "evolve", "load_controller"]
+__all__ = ["Controller", "ModevoError", "Problem", "evaluate", "evolve", "load_controller", "study"]
 
 # Imported at first use, so that `modevo --help` and launch files do not wait for numba.
 _HOMES = {
@@ -20,6 +20,7 @@ _HOMES = {
     "Problem": "runs.problem",
     "evaluate": "api",
     "evolve": "api",
+    "study": "api",
 }
 
 

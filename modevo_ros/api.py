@@ -1,4 +1,4 @@
-"""The Python interface: what `modevo evolve` and `modevo evaluate` do."""
+"""The Python interface: what `modevo evolve`, `modevo evaluate` and `modevo study` do."""
 
 import logging
 import os
@@ -11,13 +11,18 @@ from typing import Any
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.overrides import Overrides, merge, nested
 from modevo_ros.networks.controller import Controller, load_controller
+from modevo_ros.resources import RECORD, is_run
+from modevo_ros.runs.champion import summary_of
 from modevo_ros.runs.config import choose_config
 from modevo_ros.runs.examine import examine
 from modevo_ros.runs.folder import new_folder
+from modevo_ros.runs.layers import with_task
 from modevo_ros.runs.protocol import task_for_test
 from modevo_ros.runs.results import Result
 from modevo_ros.runs.run import Run
-from modevo_ros.tasks.catalog import choose_task
+from modevo_ros.runs.unused import check_episodes_differ
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,23 @@ class Outcome:
     summary: dict[str, Any]
 
 
+@dataclass(frozen=True)
+class StudyOutcome:
+    """A study whose runs have all ended.
+
+    Attributes:
+        folder: The study's folder. The report's figures and CSV files are in its `report/`.
+        report: The path of `report.html`.
+        runs: How many runs were asked for.
+        failures: The cause of each failed run, by its condition and seed.
+    """
+
+    folder: Path
+    report: Path
+    runs: int
+    failures: dict[tuple[str, int], str]
+
+
 def evolve(
     config: str | os.PathLike[str] | None = None,
     overrides: Overrides = (),
@@ -36,7 +58,7 @@ def evolve(
     out: str | os.PathLike[str] | None = None,
     workers: int | None = None,
     task: str | os.PathLike[str] | None = None,
-    progress: Callable[[Run], None] | None = None,
+    progress: Callable[[Run], object] | None = None,
     **settings: Any,
 ) -> Outcome:
     """Run an evolution, or resume the one in `out`.
@@ -47,12 +69,14 @@ def evolve(
         out: The run folder. By default a new one under `runs/`.
         workers: Threads; by default one for each core. The result does not depend on it.
         task: A Python file with a task of your own, or a task's name, in place of the config's.
-        progress: Called with the run after each generation.
+        progress: Called with the `Run` after each generation. Its `population` and `scores` are that generation's,
+            and its `stop()` ends the search: the champion is still chosen, and the same call again goes on.
         settings: More overrides, as in `seed=2`.
     """
-    resolved = choose_config(config, merge(nested(overrides), settings), task)
-    for notice in resolved.notices():
-        logging.getLogger(__name__).warning(notice)
+    begun = out is not None and is_run(Path(out).expanduser())
+    resumes_itself = begun and config is not None and Path(config).resolve() == Path(str(out)).expanduser().resolve()
+    name = Path(str(config)) if resumes_itself else config  # a path, though it may be spelled as a shipped name is
+    resolved = choose_config(name, merge(nested(overrides), settings), task, begun=begun)
     folder = new_folder(config or resolved.task.name) if out is None else Path(out).expanduser()
     try:
         run = Run(resolved, folder, workers=workers)
@@ -61,6 +85,8 @@ def evolve(
             shutil.rmtree(folder)
         raise
     with run:
+        for notice in run.config.notices():
+            _log.warning(notice)
         while not run.finished:
             run.step()
             if progress:
@@ -95,5 +121,59 @@ def evaluate(
     """
     if not isinstance(controller, Controller):
         controller = load_controller(controller)
-    protocol = task_for_test(controller, nested(overrides) | choose_task(task), backend)
-    return examine(controller, protocol, backend, episodes, seed, workers)
+    layer = with_task(overrides, task)
+    protocol = task_for_test(controller, layer, backend)
+    check_episodes_differ(protocol, seed=seed, episodes=episodes)
+    result = examine(controller, protocol, backend, episodes, seed, workers)
+    held = summary_of(controller).get("test", {}).get(backend or protocol.training_world)
+    as_in_its_run = not layer.keys() - {"task"} and episodes is None and seed is None
+    if held and as_in_its_run and any(held.get(key) != result[key] for key in ("protocol", "episodes", "seed")):
+        _log.warning(
+            f"The result in the summary.json beside {controller.source} is of other episodes or settings than this one."
+        )
+    return result
+
+
+def study(
+    name: str | os.PathLike[str],
+    overrides: Overrides = (),
+    *,
+    out: str | os.PathLike[str] | None = None,
+    workers: int | None = None,
+    task: str | os.PathLike[str] | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[int, int, int], object] | None = None,
+    force: bool = False,
+) -> StudyOutcome:
+    """Run conditions × seeds, or resume or grow the study in `out`, and write the report.
+
+    Args:
+        name: A YAML file, a shipped study such as "nolfi", a config, or the folder of a study.
+        overrides: Keys of the study or of its configs, as in `{"seeds": 5, "grid.population": [50, 100]}`.
+        out: The study's folder. By default a new one under `runs/`.
+        workers: Processes on this machine; by default one for each core. Results do not depend on it.
+        task: A Python file with a task of your own, or a task's name, in place of the configs'.
+        scheduler: The address of a Dask scheduler, to use in place of this machine's cores.
+        progress: Called at the start and after each run with three counts: runs ended, runs failed and all runs.
+        force: Replace files of the report that you have changed.
+    """
+    from modevo_ros.runs.study.conduct import conduct  # `evolve` and `evaluate` need not wait for joblib
+    from modevo_ros.runs.study.resuming import choose_study
+
+    folder = None if out is None else Path(out).expanduser()
+    chosen = choose_study(name, with_task(overrides, task), folder)
+    folder = folder or new_folder(name)
+    try:
+        failed = conduct(chosen, folder, workers=workers, scheduler=scheduler, progress=progress)
+    except KeyboardInterrupt:
+        _log.warning(f"To resume, give the same command with --out {folder}")
+        raise
+    except ModevoError:
+        if out is None and not (folder / RECORD).exists():  # made a moment ago, so it holds no work
+            shutil.rmtree(folder)
+        raise
+    failures = {(slot.condition.name, slot.seed): slot.cause_of_failure() for slot in failed}
+    from modevo_ros.analysis.report.write import write_report  # SciPy and matplotlib load only now
+
+    runs = len(chosen.conditions) * chosen.design.seeds
+    return StudyOutcome(folder, write_report(folder, force=force), runs, failures)

@@ -97,8 +97,8 @@ def test_a_base_that_leads_in_a_circle_is_refused(tmp_path):
 
 def test_a_path_starts_at_its_own_file_and_an_argument_at_the_current_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path.parent)
-    assert load(tmp_path, "base: khepera\nancestor: a.json").ancestor == tmp_path / "a.json"
-    assert load(tmp_path, "base: khepera", "ancestor=a.json").ancestor == tmp_path.parent / "a.json"
+    assert load(tmp_path, "base: khepera\nancestor: a.json").ancestor.name == str(tmp_path / "a.json")
+    assert load(tmp_path, "base: khepera", "ancestor=a.json").ancestor.name == str(tmp_path.parent / "a.json")
 
 
 def test_another_architecture_drops_the_keys_and_the_search_that_were_not_its_own():

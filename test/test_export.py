@@ -78,11 +78,13 @@ def test_a_ports_name_stays_in_its_comment(tmp_path):
     assert_same_steps(Controller(network, champion.genome, period=0.1, task={}), tmp_path)
 
 
-def test_the_command_replaces_its_own_files_and_no_others(modevo, tmp_path):
-    for _ in range(2):
-        assert modevo("export", "khepera", "--out", tmp_path)[0] == 0
-    assert "in[6]  barrier: 0 to 1" in (tmp_path / "controller.h").read_text()
-    (tmp_path / "controller.c").write_text("int mine;\n")
-    status, _, error = modevo("export", "khepera", "--out", tmp_path)
-    assert (status, (tmp_path / "controller.c").read_text()) == (2, "int mine;\n")
-    assert "did not write it" in error
+def test_the_command_replaces_its_own_unchanged_files_and_others_only_by_force(modevo, tmp_path):
+    for name in ("cartpole", "khepera", "khepera"):
+        assert modevo("export", name, "--out", tmp_path)[0] == 0
+    header, source = (tmp_path / "controller.h").read_text(), tmp_path / "controller.c"
+    assert "in[6]  barrier: 0 to 1" in header
+    source.write_text(edited := source.read_text() + "int mine;\n")
+    status, _, error = modevo("export", "cartpole", "--out", tmp_path)
+    assert (status, source.read_text(), (tmp_path / "controller.h").read_text()) == (2, edited, header)
+    assert "controller.c: has been changed" in error and "--force" in error
+    assert modevo("export", "cartpole", "--out", tmp_path, "--force")[0] == 0 and "mine" not in source.read_text()

@@ -5,8 +5,9 @@ import math
 
 import numpy as np
 import pytest
+from study_support import make_quick, table
 
-from modevo_ros import ModevoError, evaluate, evolve, load_controller
+from modevo_ros import ModevoError, evaluate, evolve, load_controller, study
 from modevo_ros.runs.config import load_config
 from modevo_ros.runs.history import read_history
 from modevo_ros.runs.results import describe, describe_run
@@ -146,6 +147,21 @@ def test_without_failures_the_fittest_wins_and_no_success_rate_is_made_up(walk, 
     assert result["protocol"]["steps"] == outcome.champion.task["steps"] == 250, "`steps = 250` is its default"
     with pytest.raises(ModevoError, match="steps is 0; it must be at least 1"):
         evaluate(outcome.champion, {"steps": 0}, task=walk)
+
+
+def test_a_study_and_an_inspection_make_up_no_success_rate(walk, tmp_path, modevo, monkeypatch):
+    make_quick(monkeypatch)
+    settings = SMALL | {"seeds": 2, "network.architecture": "emergent_modular", "grid.network.modules": [2, 3]}
+    for key, value in (("report.measure", "best_success"), ("report.pass_rate", 0.9)):
+        with pytest.raises(ModevoError, match=f"{key} cannot be used, since walk has no `failures`"):
+            study("walk", settings | {key: value}, task=walk, out=tmp_path / "study")
+    outcome = study("walk", settings, task=walk, out=tmp_path / "study")
+    assert {row["quantity"] for row in table(outcome.folder, "tests")} == {"episodes", "mean_fitness"}
+    champion = outcome.folder / table(outcome.folder, "runs")[0]["folder"]
+    assert modevo("inspect", champion, "--task", walk, "--episodes", 1, "--out", tmp_path / "look")[0] == 0
+    for page in (outcome.report, tmp_path / "look" / "inspection.html"):
+        assert "succe" not in page.read_text().lower()
+    assert "NaN" not in (tmp_path / "look" / "inspection.json").read_text()
 
 
 def test_an_edited_task_file_gets_a_notice(walk, tmp_path, caplog):

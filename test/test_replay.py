@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw, ImageSequence
 
 from modevo_ros.analysis.replay import record as replay_record
 from modevo_ros.analysis.replay.camera import Camera
+from modevo_ros.analysis.replay.write import _trace
 from modevo_ros.cli.main import main
 from modevo_ros.errors import ModevoError
 from modevo_ros.networks.controller import load_controller
@@ -117,3 +118,26 @@ def test_an_arrow_points_along_its_x():
     lines = Shape("lines", "arena", size=(0.05, 0, 0), points=((-1, 0, 0), (1, 0, 0)), color=BLUE)
     color_at = draw([arrow, lines, Shape("arrow", "force"), Shape("lines", "ir")])
     assert [color_at((0, 0, z)) for z in (1.5, 0.5, 0)] == [(255, 0, 0), (255, 255, 255), (0, 0, 255)]
+
+
+def test_a_file_of_the_users_is_kept_unless_they_say_to_replace_it(tmp_path):
+    data = tmp_path / "data.csv"
+    data.write_text("mine")
+    assert replay(data, "steps=2") == 2 and data.read_text() == "mine"
+    assert replay(data, "steps=2", "--force") == replay(data, "steps=3") == 0 and len(read(data)) == 3
+
+
+def test_a_measure_with_the_name_of_another_column_gets_its_own(tmp_path, monkeypatch):
+    champion = load_controller("khepera")
+    task = task_for_test(champion, ["steps=1"])
+    with NativeWorld(task) as world:
+        monkeypatch.setattr(type(task), "measures", ("x", "step", "measure_x", "near"))
+        monkeypatch.setattr(world, "tally", lambda: Tally(1, {"x": 10, "step": 20, "measure_x": 30, "near": 40}))
+        (row,) = csv.DictReader(_trace(world, champion, 1).splitlines())
+        assert float(row["x"]) == pytest.approx(world.position()[0])
+    assert list(row.items())[-4:] == [
+        ("measure_x", "10"),
+        ("measure_step", "20"),
+        ("measure_x_2", "30"),
+        ("near", "40"),
+    ]

@@ -1,6 +1,5 @@
 """Statistics against hand-worked values, and reports of studies whose every number is known."""
 
-import csv
 import itertools
 import math
 from html.parser import HTMLParser
@@ -8,10 +7,13 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from study_support import SHORT
+from study_support import SHORT, make_quick, table
 
 import modevo_ros
 from modevo_ros.analysis import statistics
+from modevo_ros.analysis.report.comparisons import FISHER, MANN_WHITNEY, runs_needed
+from modevo_ros.analysis.report.gather import gather
+from modevo_ros.analysis.report.panels import arrange
 from modevo_ros.cli.main import main
 from modevo_ros.runs.folder import write_summary
 from modevo_ros.runs.history import Generation
@@ -77,11 +79,6 @@ def study(tmp_path_factory):
     return folder
 
 
-def table(folder, name, **wanted):
-    rows = csv.DictReader((folder / "report" / f"{name}.csv").read_text().splitlines())
-    return [row for row in rows if wanted.items() <= row.items()]
-
-
 def test_the_report_has_the_hand_worked_statistics(study):
     def first(test, subject):
         return table(study, "comparisons", test=test, subject=subject)[0]
@@ -142,3 +139,78 @@ def test_a_single_run_has_a_report(tmp_path, capsys):
     assert "of 8 episodes succeeded" in (tmp_path / "report.html").read_text()
     assert "stage 2" in (tmp_path / "report" / "learning_curve.svg").read_text()
     assert (tmp_path / "report" / "learning_curve.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize("conditions", [2, 5, 8, 12, 13])
+def test_the_runs_needed_are_those_at_which_a_perfect_split_survives_holm(conditions):
+    pairs = math.comb(conditions, 2) if conditions <= 12 else conditions - 1
+    expected = next(runs for runs in itertools.count(2) if pairs * 2 / math.comb(2 * runs, runs) < 0.05)
+    assert runs_needed(MANN_WHITNEY, conditions) == runs_needed(FISHER, conditions) == expected
+
+
+def invented(folder, overrides):
+    """A study of the cartpole in which every run of a condition beats every run of the one before."""
+    record = Record.of(load_study("cartpole", {"generations": 1, "network.architecture": "mlp"} | overrides))
+    extend_record(folder, record)
+    for slot in record.slots(folder):
+        value = 100 * record.conditions.index(slot.condition) + slot.seed
+        slot.folder.mkdir(parents=True)
+        (slot.folder / "history.csv").write_text(f"{','.join(Generation._fields)}\n0,0,0,0,{value},0,nan\n")
+        test = {"episodes": 1, "successes": None, "success_rate": None, "mean_fitness": value, "failures": {}}
+        test |= {"figures": {}, "protocol": slot.condition.protocol}
+        write_summary(slot.folder, {"generations": 1, "test": {"native": test}})
+    return record
+
+
+def test_too_few_seeds_are_named_with_the_number_that_would_do(tmp_path, modevo, monkeypatch):
+    make_quick(monkeypatch)
+    invented(tmp_path, {"seeds": 5, "grid.network.hidden": list(range(8))})
+    assert "at least seeds=7" in modevo("report", tmp_path)[2]
+    page = (tmp_path / "report.html").read_text()
+    assert "too few runs for any pair to differ, which takes 7" in page and "0 of 28" not in page
+    assert "succe" not in page + (tmp_path / "report" / "tests.csv").read_text(), "these results have no success rate"
+
+
+READINGS = {f"reading {steps}": {"test.steps": steps} for steps in (10, 20, 30)}
+
+
+def test_pairs_are_tested_and_counted_within_each_protocol(tmp_path, modevo, monkeypatch):
+    make_quick(monkeypatch)
+    invented(tmp_path, {"seeds": 2, "conditions": READINGS, "grid.network.hidden": [0, 1, 2, 3, 4]})
+    assert modevo("report", tmp_path)[0] == 0
+    pairs = table(tmp_path, "comparisons", test="Mann-Whitney", subject="Test fitness, native")
+    assert len(pairs) == 3 * 10 and all(pair["first.name"] == pair["second.name"] for pair in pairs)
+    assert {(pair["within"], pair["first.name"]) for pair in pairs} == set(
+        zip(["P1", "P2", "P3"], READINGS, strict=True)
+    )
+    assert "<td>P2</td><td>steps=20</td>" in (tmp_path / "report.html").read_text()
+    trained_alike = [
+        row["within"] for row in table(tmp_path, "comparisons", test="Mann-Whitney", subject="Generation 0")
+    ]
+    assert (trained_alike.count("T1"), trained_alike.count("T1, reading 20")) == (14, 10)
+    for name in ("runs", "tests", "training", "learning_curves", "generations"):
+        rows = table(tmp_path, name, condition="reading 20, network.hidden=3")
+        assert rows and {(row["name"], row["network.hidden"]) for row in rows} == {("reading 20", "3")}
+
+
+def test_a_factor_keeps_clear_of_the_other_columns_and_stays_a_number(tmp_path, modevo, monkeypatch):
+    make_quick(monkeypatch)
+    invented(tmp_path, {"seeds": 1, "grid": {"steps": [10, 20], "score.error": [-1]}})
+    assert modevo("report", tmp_path)[0] == 0
+    assert [(row["grid.steps"], row["score.error"]) for row in table(tmp_path, "runs")] == [("10", "-1"), ("20", "-1")]
+
+
+def test_colours_go_to_the_factor_that_is_compared_and_panels_to_the_rest(tmp_path):
+    record = Record.of(load_study("cartpole", {"seeds": 1, "conditions": READINGS, "grid.population": [10, 20]}))
+    groups = gather(record, tmp_path)
+    panels = arrange(groups, {group.name: group.protocol for group in groups})
+    assert [panel.title for panel in panels] == ["reading 10 (P1)", "reading 20 (P2)", "reading 30 (P3)"]
+    assert panels[1][1:] == (["population=10", "population=20"], [f"reading 20, population={n}" for n in (10, 20)])
+
+
+def test_a_grids_figures_have_a_panel_for_each_value_of_one_factor(tmp_path, modevo):
+    invented(tmp_path, {"seeds": 2, "grid": {"population": [10, 20], "network.hidden": [0, 1, 2]}})
+    assert modevo("report", tmp_path)[0] == 0
+    for name in ("learning_curves", "test_native"):
+        texts = [text.strip() for text in ElementTree.parse(tmp_path / "report" / f"{name}.svg").getroot().itertext()]
+        assert [texts.count(text) for text in ("population=10", "population=20", "network.hidden=2")] == [1, 1, 1]

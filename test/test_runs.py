@@ -66,6 +66,20 @@ def test_workers_and_stopping_change_nothing(config, settings, tmp_path):
     assert results(tmp_path / "straight") == results(tmp_path / "pieces") != results(tmp_path / "other")
 
 
+def test_a_callback_sees_the_population_and_can_stop_a_run_that_goes_on_later(whole, tmp_path):
+    def watch(run):
+        assert run.population.shape == (20, 128) and run.scores.fitness.max() == run.latest.best
+        assert run.scores.measures["released"].shape == (20, 15)
+        if run.generation == 5:
+            run.stop()
+        return True  # as tqdm's `update` may
+
+    outcome = evolve("khepera_nolfi", SMALL, out=tmp_path, progress=watch)
+    assert outcome.summary["generations"] == outcome.champion.origin["generations"] == 5
+    assert results(evolve("khepera_nolfi", SMALL, out=tmp_path).folder) == results(whole)
+    assert (tmp_path / "earlier" / "5-generations" / "champion.json").read_text() == outcome.champion.to_json()
+
+
 def test_stages_change_the_settings_and_every_episode_is_counted(tmp_path):
     champion = evolve("khepera", STAGED, out=tmp_path).champion
     culled = np.zeros(12)

@@ -62,6 +62,7 @@ def robots(tmp_path, monkeypatch):
     (tmp_path / "lab" / "slow.yaml").write_text("base: big.yaml\nspeed: 0.5")
     (tmp_path / "lab" / "scene.yaml").write_text("robot: big.yaml")
     (tmp_path / "loop.yaml").write_text("base: loop.yaml")
+    (tmp_path / "map.yaml").write_text("image: map.pgm\nresolution: 0.05")
     return tmp_path / "lab"
 
 
@@ -90,6 +91,7 @@ def test_a_name_keeps_the_folder_of_the_file_that_gave_it(robots):
         (["robot=lab/big.yaml", "robot.speed=-1"], "argument 'robot.speed=-1': robot.speed is -1.0"),
         (["robot=thimio", "robot.speed=1"], "argument 'robot=thimio': .*Did you mean 'thymio'"),
         (["robot=loop.yaml"], "back to this one"),
+        (["robot=map.yaml"], "is a Nav2 map; expected a robot's profile"),
     ],
 )
 def test_a_mistake_over_a_name_has_its_own_place(words, message, robots):

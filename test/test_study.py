@@ -74,11 +74,37 @@ def test_an_architecture_on_the_command_line_keeps_the_grids_keys():
         ("seeds: 60000\ngrid: {steps: [1, 2]}", [], "120,000 runs"),
         ("grid: {population: [10, 20]}", ["population=30"], "the same"),
         ("evaluator: graph", [], "without the nodes"),
+        ("grid: {seed: [1, 2]}", [], "line 2: grid.seed .* Set seeds=N"),
+        ("grid: {population: [10]}", ["population=30"], "line 2: grid.population cannot be used"),
+        ("report: {generations: [1000]}", [], "line 2: report.generations has 1000, but the last generation is 999"),
+        ("", ["generations=5", "report.generations=[9]"], "has 9, but the last generation is 4"),
+        ("report: {measure: best_success, threshold: 80}", [], "threshold is 80, but best_success is a share"),
+        ("network.hiden: 3\ngrid: {network.architecture: [hidden, mlp]}", [], "line 2: .* Did you mean 'hidden'"),
+        ("network: {architecture: mlp}\ngrid: {network.updates: [1, 2]}", [], "network.updates cannot be used"),
+        ("", ["threshold=1"], "Did you mean 'report.threshold'"),
+        ("tests: {as_trained: [sensors.nois]}", [], "Did you mean 'sensors.noise'"),
     ],
 )
 def test_a_mistake_is_refused_with_its_place(tmp_path, text, overrides, message):
     with pytest.raises(ModevoError, match=message):
         load_study(study_file(tmp_path, f"base: khepera_nolfi\n{text}"), overrides)
+
+
+def test_a_key_of_the_network_holds_for_each_architecture_that_has_it(tmp_path):
+    text = """
+        base: khepera_nolfi
+        network.hidden: 7
+        conditions: {tight: {network.weight_limit: 5}}
+        grid: {network.architecture: [feedforward, hidden]}
+    """
+    networks = [config.network for config in load_study(study_file(tmp_path, text)).conditions.values()]
+    assert [(n.weight_limit, getattr(n, "hidden", None)) for n in networks] == [(5, None), (5, 7)]
+
+
+def test_a_shortened_study_says_once_what_it_will_not_reach():
+    notices = load_study("khepera", ["generations=1200", "grid.population=[10,20]"]).notices()
+    assert len(notices) == 1 and "stage from generation 1300 will never begin" in notices[0]
+    assert "cannot compare at 899, 999" in load_study("nolfi", ["generations=800", "tests.pybullet=0"]).notices()[0]
 
 
 def test_a_killed_study_resumes_grows_and_equals_single_runs(tmp_path):

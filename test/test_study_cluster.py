@@ -1,5 +1,6 @@
 """A study on a real Dask scheduler, with worker processes on loopback."""
 
+import json
 import os
 import shutil
 import signal
@@ -9,10 +10,12 @@ import numpy as np
 import pytest
 from study_support import SHORT, results, task_with, wait_for
 
+from modevo_ros.runs.champion import result_folders
 from modevo_ros.runs.config import load_config
+from modevo_ros.runs.folder import read_summary
 from modevo_ros.runs.study import cluster
 from modevo_ros.runs.study.conduct import conduct
-from modevo_ros.runs.study.job import Job, Parcel, named_files, work_far_away, work_here
+from modevo_ros.runs.study.job import Job, RemoteJob, named_files, run_files, store_reply, work_far_away, work_here
 from modevo_ros.runs.study.plan import load_study
 from modevo_ros.tasks.catalog import choose_task
 
@@ -58,10 +61,18 @@ def test_the_files_that_a_config_names_travel_with_it(tmp_path):
     job = Job(load_config("khepera_nolfi", [*settings, f"ancestor={home}/ancestor"]).to_plain(), None, 1)
     assert work_here(job, tmp_path / "near").finished
 
-    parcel = Parcel(job, named_files(job.config), {})
+    remote = RemoteJob(job, named_files(job.config), {})
     shutil.rmtree(home)
-    reply = work_far_away(parcel)
+    reply = work_far_away(remote)
     assert reply.finished, reply.failure
+    assert json.loads(reply.run["summary.json"])["test"] == read_summary(tmp_path / "near")["test"]
     assert b'"pybullet"' in reply.run["summary.json"]
     for name in ("history.csv", "champion.json"):
         assert reply.run[name] == (tmp_path / "near" / name).read_bytes()
+
+
+def test_a_longer_run_that_comes_home_keeps_the_shorter_ones_champion(tmp_path):
+    for generations in (1, 2):
+        job = Job(load_config("khepera_nolfi", [*SHORT, f"generations={generations}"]).to_plain(), None, 0)
+        store_reply(tmp_path, job, work_far_away(RemoteJob(job, {}, run_files(tmp_path))).run)
+    assert [read_summary(folder)["generations"] for folder in result_folders(tmp_path)] == [1, 2]

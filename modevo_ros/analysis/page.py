@@ -2,10 +2,10 @@
 
 import base64
 import contextlib
-import csv
-import io
+import itertools
 import math
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -13,10 +13,13 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from modevo_ros.analysis.style import render
-from modevo_ros.files.writing import write_file
+from modevo_ros.files.outputs import has_receipt, lies_within, write_outputs
+from modevo_ros.files.reading import read_bytes
+from modevo_ros.files.tables import Rows, csv_text
+from modevo_ros.runs.folder import EARLIER
 
-Rows = Iterable[Sequence[Any]]
-
+MISSING = "–"
+_FILE_LIST = re.compile(r"<h2>Files</h2>\s*<p>(?:In (\w+/)|Beside this page): ([\w., ]+)\.</p>")
 _HEAD = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -39,9 +42,9 @@ details { margin: .5rem 0 } summary { cursor: pointer; color: #0072B2 } pre { wh
 
 
 def number(value: Any) -> str:
-    """A table's cell: two digits for a small value, and four decimals near 100, where ModNet's fitness differs."""
+    """Return a table's cell: two digits for a small value, and four decimals near 100, where ModNet's scores lie."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
-        return "–"
+        return MISSING
     if not isinstance(value, float):
         return str(value)
     return (
@@ -51,28 +54,14 @@ def number(value: Any) -> str:
     )
 
 
-def csv_text(columns: Sequence[str], rows: Rows) -> str:
-    """Text that a spreadsheet would take for a formula gets an apostrophe. A missing value is empty."""
-
-    def cell(value: Any) -> Any:
-        if isinstance(value, float):
-            return "" if math.isnan(value) else f"{value:.9g}"
-        return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(tuple("=+-@")) else value
-
-    text = io.StringIO()
-    table = csv.writer(text, lineterminator="\n")
-    table.writerow(map(cell, columns))
-    table.writerows(map(cell, row) for row in rows)
-    return text.getvalue()
-
-
 class Page:
-    """Figures and CSV files go into `folder` as they are added; `save` writes the page. Use it under `styled()`."""
+    """`save` writes the page, and its figures and CSV files into `folder`. Use it under `styled()`."""
 
     def __init__(self, title: str, folder: Path) -> None:
         self.folder = folder
-        self.files: list[str] = []
-        self._parts = [_HEAD, f"<title>{escape(title)}</title>", f"<h1>{escape(title)}</h1>"]
+        self._files: dict[str, str | bytes] = {}
+        self._parts: list[str] = []
+        self._top = [_HEAD, f"<title>{escape(title)}</title>", f"<h1>{escape(title)}</h1>"]
 
     def heading(self, text: str) -> None:
         self._parts.append(f"<h2>{escape(text)}</h2>")
@@ -81,7 +70,8 @@ class Page:
         self._parts.append(f"<p>{escape(text)}</p>")
 
     def notice(self, text: str) -> None:
-        self._parts.append(f'<p class="notice">{escape(text)}</p>')
+        """Show text under the title, after the earlier notices."""
+        self._top.append(f'<p class="notice">{escape(text)}</p>')
 
     def verbatim(self, text: str) -> None:
         self._parts.append(f"<pre>{escape(text)}</pre>")
@@ -94,8 +84,11 @@ class Page:
         self._parts.append("</details>")
 
     def table(self, columns: Sequence[str], rows: Rows) -> None:
-        head = "".join(f'<th scope="col">{escape(column)}</th>' for column in columns)
-        body = "\n".join("<tr>" + "".join(f"<td>{escape(number(cell))}</td>" for cell in row) + "</tr>" for row in rows)
+        """Show a table. A column with no value at all, such as a rate that the task does not have, is left out."""
+        cells = [[number(cell) for cell in row] for row in rows]
+        shown = [index for index in range(len(columns)) if any(row[index] != MISSING for row in cells)]
+        head = "".join(f'<th scope="col">{escape(columns[index])}</th>' for index in shown)
+        body = "\n".join("<tr>" + "".join(f"<td>{escape(row[i])}</td>" for i in shown) + "</tr>" for row in cells)
         self._parts.append(f'<div class="table"><table><tr>{head}</tr>\n{body}</table></div>')
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:
@@ -113,13 +106,36 @@ class Page:
         self.file(f"{name}.csv", csv_text(columns, rows))
 
     def file(self, name: str, content: str | bytes) -> None:
-        write_file(self.folder / name, content)
-        self.files.append(name)
+        """Save a file with the page."""
+        self._files[name] = content
 
-    def save(self, path: Path) -> Path:
-        if self.files:
+    def save(self, path: Path, *, force: bool = False) -> Path:
+        """Write the page and its files in place of the last ones, by the rule of `write_outputs`, and return `path`."""
+        within = self.folder.relative_to(path.parent)
+        if self._files:
             self.heading("Files")
-            place = "Beside this page" if self.folder == path.parent else f"In {self.folder.name}/"
-            self.text(f"{place}: {', '.join(sorted(self.files))}.")
-        write_file(path, "\n".join([*self._parts, "</html>\n"]))
+            place = f"In {within}/" if within.parts else "Beside this page"
+            self.text(f"{place}: {', '.join(sorted(self._files))}.")
+        _set_aside_unrecorded_page(path)
+        contents = {(within / name).as_posix(): content for name, content in self._files.items()}
+        write_outputs(path, contents | {path.name: "\n".join([*self._top, *self._parts, "</html>\n"])}, force=force)
         return path
+
+
+def _set_aside_unrecorded_page(path: Path) -> None:
+    """Move a page of ours that has no receipt, as none of version 1 has, to `earlier/`, with the files that it lists.
+
+    Nothing shows whether the user has changed them, and a report must not stop at them.
+    """
+    if has_receipt(path) or not path.is_file():
+        return
+    text = read_bytes(path, limit=None).decode(errors="replace")
+    if not (text.startswith(_HEAD.partition("<style>")[0]) and (listed := _FILE_LIST.search(text))):
+        return
+    folder = path.parent
+    names = [path.name, *(f"{listed[1] or ''}{name}" for name in listed[2].split(", "))]
+    aside = next(place for n in itertools.count(1) if not (place := folder / EARLIER / f"{path.stem}-{n}").exists())
+    for name in reversed(names):
+        if lies_within(folder, name) and (folder / name).is_file():
+            (aside / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).rename(aside / name)

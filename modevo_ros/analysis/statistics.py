@@ -13,6 +13,7 @@ from scipy import stats
 
 Sample = NDArray[np.float64]
 RESAMPLES = 2000
+LEVEL = 0.05  # a pair differs if its corrected p is below this
 ALL_PAIRS_UP_TO = 12  # conditions; more are each set against the first
 
 
@@ -37,7 +38,7 @@ class Pair(NamedTuple):
 
 
 def mean_interval(values: Sample) -> tuple[Any, Any]:
-    """The 95% percentile bootstrap interval of the mean over axis 0. NaN for a single run."""
+    """Return the 95% percentile bootstrap interval of the mean over axis 0. NaN for a single run."""
     if len(values) < 2:
         return (np.full(values.shape[1:], np.nan)[()],) * 2
     with warnings.catch_warnings():
@@ -48,7 +49,7 @@ def mean_interval(values: Sample) -> tuple[Any, Any]:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's (1979) step-down adjustment, which SciPy lacks."""
+    """Return the p-values after Holm's (1979) step-down adjustment, which SciPy lacks."""
     order = np.argsort(p_values)
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
@@ -56,6 +57,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def omnibus(samples: Sequence[Sample]) -> Omnibus:
+    """Return the one-way ANOVA and the Kruskal-Wallis test of two or more samples."""
     between, within = len(samples) - 1, sum(map(len, samples)) - len(samples)
     if np.ptp(np.concatenate(samples)) == 0:
         return Omnibus(math.nan, between, within, math.nan, math.nan, math.nan)
@@ -65,16 +67,21 @@ def omnibus(samples: Sequence[Sample]) -> Omnibus:
     return Omnibus(anova.statistic, between, within, anova.pvalue, kruskal.statistic, kruskal.pvalue)
 
 
+def pairs_of(names: Sequence[Any]) -> list[tuple[Any, Any]]:
+    """Return the pairs to test: all of them, or beyond `ALL_PAIRS_UP_TO` names those with the first."""
+    if len(names) <= ALL_PAIRS_UP_TO:
+        return list(itertools.combinations(names, 2))
+    return [(names[0], other) for other in names[1:]]
+
+
 def pairwise(samples: Mapping[str, Any], test: Callable[[Any, Any], tuple[float, float, float]]) -> list[Pair]:
-    """`test` for each pair, with Holm's correction over these pairs."""
-    names = list(samples)
-    chosen = itertools.combinations(names, 2) if len(names) <= ALL_PAIRS_UP_TO else ((names[0], n) for n in names[1:])
-    pairs = [Pair(first, second, *test(samples[first], samples[second])) for first, second in chosen]
+    """Return `test` for each pair, with Holm's correction over these pairs."""
+    pairs = [Pair(first, second, *test(samples[first], samples[second])) for first, second in pairs_of(list(samples))]
     return [pair._replace(holm_p=p) for pair, p in zip(pairs, holm([pair.p for pair in pairs]), strict=True)]
 
 
 def mann_whitney(first: Sample, second: Sample) -> tuple[float, float, float]:
-    """U, Cliff's delta and the two-sided p."""
+    """Return U, Cliff's delta and the two-sided p."""
     result = stats.mannwhitneyu(first, second)
     p = 1.0 if math.isnan(result.pvalue) else float(result.pvalue)  # all tied
     return float(result.statistic), float(2 * result.statistic / (len(first) * len(second)) - 1), p

@@ -12,7 +12,7 @@ def add_overrides(parser: ArgumentParser, example: str) -> None:
 
 
 def add_task(parser: ArgumentParser) -> None:
-    """`tasks.catalog.choose_task(arguments.task)` turns it into an override."""
+    """`runs.layers.with_task` turns it into an override."""
     parser.add_argument("--task", metavar="FILE", help="a Python file with a task of your own; it is run")
 
 
@@ -29,3 +29,7 @@ def add_workers(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--workers", type=int, metavar="N", help="cores to use (default: all); results do not depend on it"
     )
+
+
+def add_force(parser: ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="replace output files that you wrote or changed yourself")

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from modevo_ros.cli._arguments import add_controller, add_overrides, add_task, add_world
+from modevo_ros.cli._arguments import add_controller, add_force, add_overrides, add_task, add_world
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -14,18 +14,18 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--episode", type=int, default=1, metavar="N", help="which of the episodes that evaluate plays (default: 1)"
     )
+    add_force(parser)
 
 
 def run(arguments: Namespace) -> None:
     from modevo_ros.analysis.replay.write import replay
-    from modevo_ros.files.overrides import nested
     from modevo_ros.networks.controller import load_controller
+    from modevo_ros.runs.layers import with_task
     from modevo_ros.runs.protocol import task_for_test
     from modevo_ros.runs.results import verdict
-    from modevo_ros.tasks.catalog import choose_task
 
     controller = load_controller(arguments.controller)
-    task = task_for_test(controller, nested(arguments.overrides) | choose_task(arguments.task), arguments.backend)
-    options = {name: getattr(arguments, name) for name in ("backend", "seed", "episode")}
+    task = task_for_test(controller, with_task(arguments.overrides, arguments.task), arguments.backend)
+    options = {name: getattr(arguments, name) for name in ("backend", "seed", "episode", "force")}
     tally = replay(controller, task, arguments.out, **options)
     print(f"{arguments.out}: {verdict(task, tally)}, fitness {task.fitness(tally):.4f}")

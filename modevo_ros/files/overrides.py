@@ -90,6 +90,24 @@ def _assignment(text: str) -> tuple[str, Any]:
     return Key.at(name.strip(), place), parse_yaml(value, place) if structured else scalar(value)
 
 
+def leaves(settings: Mapping[str, Any], within: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield each dotted key of nested settings with its value: the reverse of `nested`."""
+    for name, value in settings.items():
+        if isinstance(value, dict) and value:
+            yield from leaves(value, f"{within}{name}.")
+        else:
+            yield Key.at(f"{within}{name}", *_origin(name)), value
+
+
+def first_conflict(one: Any, other: Any) -> tuple[str, Any, Any] | None:
+    """Return the first dotted key that both sets of settings have, with unequal values, and those values.
+
+    A key that only one has is no conflict, since it may be newer than the release that stored the other.
+    """
+    theirs = dict(leaves(other))
+    return next(((key, value, theirs[key]) for key, value in leaves(one) if theirs.get(key, value) != value), None)
+
+
 def differences(old: Any, new: Any, key: str = "") -> Iterator[tuple[str, Any, Any]]:
     """Yield each dotted key at which two sets of plain settings differ, with both values."""
     if isinstance(old, dict) and isinstance(new, dict):

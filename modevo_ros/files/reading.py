@@ -1,5 +1,6 @@
 """YAML, JSON and `key=value` text as plain data whose keys remember where they were written."""
 
+import contextlib
 import json
 import re
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 import yaml
 
 from modevo_ros.errors import ModevoError
+from modevo_ros.files.kinds import check_kind
 
 MAX_YAML_BYTES = 1 << 20
 MAX_FILE_BYTES = 32 << 20
@@ -33,7 +35,7 @@ class Key(str):
 
 
 def scalar(text: str) -> Any:
-    """Unquoted text as YAML 1.2 reads it: `1e-3` is a number, `010` is ten and `no` is a word."""
+    """Return unquoted text as YAML 1.2 reads it: `1e-3` is a number, `010` is ten and `no` is a word."""
     if _INTEGER.fullmatch(text):
         return int(text.replace("_", ""))
     if _DECIMAL.fullmatch(text):
@@ -42,7 +44,7 @@ def scalar(text: str) -> Any:
 
 
 def read_bytes(path: Path, limit: int | None = MAX_FILE_BYTES) -> bytes:
-    """A run's own checkpoints and logs take no `limit`: whatever it wrote, it must read."""
+    """Return a file's content. A run's own checkpoints and logs take no `limit`: it must read all that it wrote."""
     try:
         with path.open("rb") as file:
             content = file.read(limit and limit + 1)
@@ -53,12 +55,24 @@ def read_bytes(path: Path, limit: int | None = MAX_FILE_BYTES) -> bytes:
     return content
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
-    """The mapping in a YAML file."""
+def read_yaml(path: Path, kind: str = "") -> dict[str, Any]:
+    """Return the mapping in a YAML file. One that is not of this `kind`, a key of `KINDS`, is refused."""
+    if path.is_file():
+        check_kind(path, kind)
     data = parse_yaml(read_bytes(path, MAX_YAML_BYTES), str(path), path.parent)
+    check_kind(path, kind, data)
     if not isinstance(data, dict):
         raise ModevoError(f"{path}: has no `key: value` lines. Put a colon and a space after each key.")
     return data
+
+
+def refuse_other_kind(path: Path, kind: str) -> None:
+    """Raise `ModevoError` if a file that could not be used as this `kind`, a key of `KINDS`, is of another."""
+    if path.is_file():
+        data = None
+        with contextlib.suppress(ModevoError):
+            data = parse_yaml(read_bytes(path, MAX_YAML_BYTES), str(path))
+        check_kind(path, kind, data)
 
 
 class _Loader(yaml.BaseLoader):
@@ -76,7 +90,7 @@ class _Loader(yaml.BaseLoader):
 
 
 def parse_yaml(text: bytes | str, source: str, folder: Path | None = None) -> Any:
-    """`folder` is the file's, if the text comes from one."""
+    """Return YAML text as plain data whose keys are `Key`s. `folder` is the file's, if the text comes from one."""
 
     def place(mark: Any) -> str:
         return f"{source}, line {mark.line + 1}" if folder else source

@@ -6,11 +6,12 @@ import functools
 import math
 import pkgutil
 import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import UnionType
 from typing import Any, ClassVar, Literal, Self, TypeVar, get_args, get_origin, get_type_hints
 
-from modevo_ros.errors import ModevoError, suggest
+from modevo_ros.errors import ModevoError, suggest, suggest_key
 from modevo_ros.files.overrides import BASE, merge, names_a_base, nested
 from modevo_ros.files.reading import Key, read_yaml, scalar
 from modevo_ros.resources import find, shipped
@@ -23,7 +24,7 @@ _EXPECTED = {float: "a number", int: "a whole number", bool: "true or false", st
 
 
 def setting(default: Any, doc: str, *, low: float = -math.inf, high: float = math.inf) -> Any:
-    """A dataclass field that users can set, with its line in the docs and its inclusive range."""
+    """Return a dataclass field that users can set, with its line in the docs and its inclusive range."""
     return dataclasses.field(default=default, metadata={"doc": doc, "low": low, "high": high})
 
 
@@ -35,8 +36,24 @@ class SettingError(ModevoError):
         self.key, self.problem = key, problem
 
     def within(self, section: str) -> "SettingError":
-        """The same error, seen from outside its section. An empty key means the whole section."""
+        """Return the same error, seen from outside its section. An empty key means the whole section."""
         return SettingError(f"{section}.{self.key}".rstrip("."), self.problem)
+
+
+class UnknownKeyError(ModevoError):
+    """A key that its section lacks. Whoever knows more of the settings can look further for what was meant."""
+
+    def __init__(self, place: "Place", beside: Iterable[str], elsewhere: Iterable[str] = ()) -> None:
+        self.place, self.beside = place, list(beside)
+        fix = suggest_key(place.key, self.beside, elsewhere)
+        super().__init__(str(place.error(f"is not a known key. {fix}")))
+
+    def among(self, keys: Iterable[str]) -> "UnknownKeyError":
+        """Return the same error, with a suggestion from all these dotted `keys`."""
+        return UnknownKeyError(self.place, self.beside, keys)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ModevoError, self.args
 
 
 class Choice:
@@ -93,7 +110,7 @@ class Preset(Notation):
     """
 
     kind: ClassVar[str]
-    """What messages call one, such as "profile". The shipped ones are in `config/`, in a folder named by its plural."""
+    """Its key in `kinds.KINDS`, such as "profile". Shipped ones are in `config/`, in a folder named by its plural."""
 
     @classmethod
     def from_plain(cls, value: Any, place: Place) -> Self:
@@ -112,7 +129,7 @@ class Preset(Notation):
         name, ours = str(value), shipped(f"{cls.kind}s")
         if not (path := find(name, ours, place.folder)):
             raise place.error(f"is '{name}', which is neither a file nor a shipped {cls.kind}. {suggest(name, ours)}")
-        return cls._spelled_out({"name": path.stem} | nested(read_yaml(path)), Place(str(path)), depth + 1)
+        return cls._spelled_out({"name": path.stem} | nested(read_yaml(path, cls.kind)), Place(str(path)), depth + 1)
 
     def as_plain(self) -> dict[str, Any]:
         cls: Any = type(self)
@@ -125,7 +142,7 @@ def _without_base(section: dict[str, Any]) -> dict[str, Any]:
 
 @functools.cache
 def fields_of(cls: Any) -> dict[str, tuple[dataclasses.Field[Any], Any]]:
-    """Each settable field of a dataclass, with its type."""
+    """Return each settable field of a dataclass, with its type."""
     hints = get_type_hints(cls)
     return {field.name: (field, hints[field.name]) for field in dataclasses.fields(cls) if field.init}
 
@@ -137,7 +154,26 @@ def default_of(field: dataclasses.Field[Any]) -> Any:
 
 def parse(cls: type[Settings], data: Any, source: str) -> Settings:
     """Check plain `data` from `source` against the dataclass `cls`, and build it."""
-    return parse_at(cls, data, Place(source))
+    try:
+        return parse_at(cls, data, Place(source))
+    except UnknownKeyError as error:
+        raise error.among(dotted_keys(cls, data)) from None
+
+
+def dotted_keys(cls: Any, data: Any = None, within: str = "") -> Iterator[str]:
+    """Yield every key of the dataclass `cls` and of its sections. The plain `data` chooses the kind of a `Choice`."""
+    section = data if isinstance(data, dict) else {}
+    if issubclass(cls, Choice) and "options" in vars(cls):
+        yield within + cls.tag
+        if str(section.get(cls.tag)) not in cls.options:
+            return
+        cls = cls.option(section[cls.tag])
+    for name, (_, hint) in fields_of(cls).items():
+        yield within + name
+        hint = get_args(hint)[0] if get_origin(hint) is UnionType else hint
+        is_section = isinstance(hint, type) and dataclasses.is_dataclass(hint)
+        if is_section and (issubclass(hint, Preset) or not issubclass(hint, Notation)):
+            yield from dotted_keys(hint, section.get(name), f"{within}{name}.")
 
 
 def parse_at(hint: Any, value: Any, place: Place) -> Any:
@@ -172,8 +208,18 @@ def parse_at(hint: Any, value: Any, place: Place) -> Any:
             found = "is missing." if name is None else f"is {name!r}, which is not known."
             raise _locate(section, hint.tag, place).error(f"{found} {suggest(name, hint.options)}")
         rest = {key: item for key, item in section.items() if key != hint.tag}
+        _refuse_keys_of_other_options(hint, name, rest, place)
         return _parse_section(hint.option(name), rest, place)
     return _parse_section(hint, section, place)
+
+
+def _refuse_keys_of_other_options(choice: type[Choice], chosen: str, section: dict[str, Any], place: Place) -> None:
+    for key in section:
+        if key not in fields_of(choice.option(chosen)):
+            owners = [name for name in choice.options if key in fields_of(choice.option(name))]
+            if owners:
+                fix = f"Remove it, or set {place.child(choice.tag).key} to {' or '.join(owners)}."
+                raise place.child(key).error(f"is not a known key of {chosen}. {fix}")
 
 
 def _parse_tuple(hints: tuple[Any, ...], value: Any, place: Place) -> tuple[Any, ...]:
@@ -192,8 +238,7 @@ def _parse_section(cls: Any, section: dict[str, Any], place: Place) -> Any:
     for name, item in section.items():
         here = place.child(name)
         if name not in fields:
-            fix = COMMA if name.isdigit() else suggest(name, fields) if fields else "Remove it."
-            raise here.error(f"is not a known key. {fix}")
+            raise here.error(f"is not a known key. {COMMA}") if name.isdigit() else UnknownKeyError(here, fields)
         field, hint = fields[name]
         value = values[str(name)] = parse_at(hint, item, here)
         low, high = field.metadata.get("low", -math.inf), field.metadata.get("high", math.inf)
@@ -210,7 +255,7 @@ def _parse_section(cls: Any, section: dict[str, Any], place: Place) -> Any:
 
 
 def locate(data: dict[str, Any], dotted: str, source: str) -> Place:
-    """Where the `dotted` key of `data` was written."""
+    """Return where the `dotted` key of `data` was written."""
     return _locate(data, dotted, Place(source))
 
 
@@ -241,7 +286,7 @@ def _parse_scalar(hint: type, found: Any, place: Place) -> Any:
 
 
 def plain(value: Any) -> Any:
-    """Settings as the plain data that `parse` takes."""
+    """Return settings as the plain data that `parse` takes."""
     cls: Any = type(value)
     if isinstance(value, Notation):
         return value.as_plain()

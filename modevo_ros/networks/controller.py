@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from modevo_ros.errors import ModevoError, suggest
 from modevo_ros.files.formats import check_format, stored
-from modevo_ros.files.reading import parse_json, read_bytes
+from modevo_ros.files.reading import parse_json, read_bytes, refuse_other_kind
 from modevo_ros.files.schema import SettingError, parse, plain
 from modevo_ros.files.writing import json_text, write_file
 from modevo_ros.kernels.layout import Floats
@@ -20,7 +20,7 @@ from modevo_ros.networks.circuit import Circuit, Unit
 from modevo_ros.networks.forward import ForwardPass
 from modevo_ros.networks.network import Architecture, Genome, Network
 from modevo_ros.networks.ports import Ports, names
-from modevo_ros.resources import find, find_in_run, shipped
+from modevo_ros.resources import RECORD, find, find_in_run, is_run, resume_command, shipped
 
 LARGEST_INPUT = 1e30  # a larger one could overflow float32 in a sum
 CHAMPION = "champion.json"  # a run folder's controller file
@@ -106,6 +106,7 @@ class Controller:
         return self._forward.winners()
 
     def to_json(self) -> str:
+        """Return the text of the controller's file."""
         content = _File(
             self.period,
             self.inputs,
@@ -120,6 +121,7 @@ class Controller:
 
     @classmethod
     def from_json(cls, text: str | bytes, source: str = "controller") -> "Controller":
+        """Return the controller in the text of a file. Messages call it `source`."""
         content = parse(_File, check_format(parse_json(text, source), "controller", source), source)
         try:
             network = content.network.build(content.inputs, content.outputs)
@@ -130,6 +132,7 @@ class Controller:
         return cls(network, genome, source=source, **about)
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the controller's file, in place of any at `path`."""
         write_file(Path(path), self.to_json())
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -157,19 +160,36 @@ class _File:
 
 
 def shipped_champions() -> dict[str, Path]:
+    """Return the files of the champions that come with the package, by name."""
     return shipped("champions", "json")
 
 
 def find_controller(name: str | os.PathLike[str], start: Path = Path()) -> Path | None:
-    """A user's own run goes before a shipped champion of its name."""
-    return find_in_run(name, CHAMPION, start) or find(name, shipped_champions(), start)
+    """Return the controller file that a path from `start` or a shipped champion's name stands for, if there is one.
+
+    The user's own run or study goes before a shipped champion of its name, and is refused if it has no champion.
+    """
+    if champion := find_in_run(name, CHAMPION, start):
+        return champion
+    folder = start / Path(name).expanduser()
+    if is_run(folder):
+        raise ModevoError(
+            f"{name}: is a run that has no champion yet. To finish it: {resume_command('evolve', folder)}"
+        )
+    if (folder / RECORD).is_file():
+        raise ModevoError(f"{name}: is a study, with a champion for each run. Name one of {folder}/runs/*/seed-*.")
+    return find(name, shipped_champions(), start)
 
 
 def load_controller(path: str | os.PathLike[str]) -> Controller:
     """Open a controller file, a run folder's champion, or a shipped champion by its name, such as `khepera`."""
     file = find_controller(path) or Path(path).expanduser()
     if file.is_dir():
-        raise ModevoError(f"{path}: has no {CHAMPION}. If the run is unfinished, resume it with `modevo evolve`.")
-    if not file.exists() and str(path) == file.stem:
+        raise ModevoError(f"{path}: is a folder with no {CHAMPION}. Name a controller file, or the folder of a run.")
+    if not file.exists() and path == file.stem:
         raise ModevoError(f"{path}: is neither a file nor a shipped champion. {suggest(path, shipped_champions())}")
-    return Controller.from_json(read_bytes(file), str(file))
+    try:
+        return Controller.from_json(read_bytes(file), str(file))
+    except ModevoError:
+        refuse_other_kind(file, "controller")
+        raise

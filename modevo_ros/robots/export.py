@@ -10,9 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from modevo_ros.errors import ModevoError
-from modevo_ros.files.reading import read_bytes
-from modevo_ros.files.writing import write_file
+from modevo_ros.files.outputs import write_outputs
 from modevo_ros.kernels.maths import TANH_DENOMINATOR, TANH_LIMIT, TANH_NUMERATOR
 from modevo_ros.networks.circuit import ONE, ROWS, UPDATES, Activation, Kind, Unit, scaling_of
 from modevo_ros.networks.controller import LARGEST_INPUT, Controller
@@ -96,7 +94,7 @@ int controller_step(controller_state *state, const float *in, float *out)
 
 
 def _number(value: float) -> str:
-    """The shortest literal that gives this float32."""
+    """Return the shortest literal that gives this float32."""
     return f"{np.float32(value)!s}f"
 
 
@@ -159,7 +157,7 @@ def _block(lines: list[str]) -> str:
 
 
 def c_files(controller: Controller) -> dict[str, str]:
-    """The text of `controller.h` and `controller.c`, by name."""
+    """Return the text of `controller.h` and `controller.c`, by name."""
     circuit, count = controller.circuit, len(controller.inputs)
     scaling, weights = scaling_of(controller.inputs, controller.outputs), iter(controller.weights)
     units = [line for unit in circuit.units() for line in _statements(unit, weights)] or ["(void)n;"]
@@ -189,12 +187,8 @@ def c_files(controller: Controller) -> dict[str, str]:
     return {"controller.h": header, "controller.c": source}
 
 
-def export(controller: Controller, folder: Path) -> list[Path]:
-    """Write both files into `folder`. Files of those names that `modevo export` did not write are refused."""
-    files = {folder / name: text for name, text in c_files(controller).items()}
-    for path in files:
-        if path.is_file() and b"`modevo export`" not in read_bytes(path).partition(b"\n")[0]:
-            raise ModevoError(f"{path}: exists, and `modevo export` did not write it. Choose another --out.")
-    for path, text in files.items():
-        write_file(path, text)
-    return list(files)
+def export(controller: Controller, folder: Path, *, force: bool = False) -> list[Path]:
+    """Write both files into `folder`, and return their paths. Only with `force` do they replace a user's own."""
+    files = c_files(controller)
+    write_outputs(folder / "controller.c", files, force=force)
+    return [folder / name for name in files]

@@ -3,18 +3,29 @@
 import functools
 import os
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any, Literal
 
-from modevo_ros.errors import ModevoError, suggest
+from modevo_ros.errors import ModevoError
 from modevo_ros.files.overrides import Overrides, merge, names_a_base, nested
-from modevo_ros.files.schema import SettingError, fields_of, locate, parse, parse_at, plain, setting
+from modevo_ros.files.schema import (
+    SettingError,
+    UnknownKeyError,
+    dotted_keys,
+    fields_of,
+    locate,
+    parse,
+    parse_at,
+    plain,
+    setting,
+)
 from modevo_ros.networks.network import Architecture, Network
-from modevo_ros.runs.layers import lay_over, read_config, tag_of
+from modevo_ros.runs.ancestor import Ancestor
+from modevo_ros.runs.layers import lay_over, read_config, tag_of, with_task
 from modevo_ros.runs.protocol import MAX_EPISODES, protocol_of
 from modevo_ros.runs.selection import Selection
+from modevo_ros.runs.unused import unused_keys
 from modevo_ros.search.algorithm import Algorithm
-from modevo_ros.tasks.catalog import choose_task, parse_task, task_class
+from modevo_ros.tasks.catalog import parse_task, task_class
 from modevo_ros.tasks.seeds import MAX_SEED
 from modevo_ros.tasks.task import Task
 
@@ -37,7 +48,7 @@ class Config:
     shared_episodes: bool = setting(True, "The genomes of a generation all meet the same episodes.")
     evaluator: Literal["native", "graph"] = setting("native", "`graph` sends every episode through the nodes.")
     target: float | None = setting(None, "Stop as soon as a generation's best fitness reaches this.")
-    ancestor: Path | None = setting(None, "A controller file, run folder or shipped champion to start from.")
+    ancestor: Ancestor | None = setting(None, "A controller file, run folder or shipped champion to start from.")
     stages: tuple[dict[str, Any], ...] = setting((), "Settings that change, each set `from` a generation on.")
     selection: Selection = field(default_factory=Selection)
     test: dict[str, Any] = field(default_factory=dict, metadata={"doc": "Task settings of the test protocol."})
@@ -72,7 +83,7 @@ class Config:
         return staged
 
     def at(self, generation: int) -> "Config":
-        """The settings in force at a generation."""
+        """Return the settings in force at a generation."""
         return next(config for first, config in reversed(self._staged) if first <= generation)
 
     @functools.cached_property
@@ -82,14 +93,19 @@ class Config:
 
     def notices(self) -> list[str]:
         """Return what the user should know of settings that this run will never reach."""
-        late = [first for first, _ in self._staged if first >= self.generations]
-        if not late:
-            return []
-        stages = f"stage{'s' * (len(late) > 1)} from generation {' and '.join(map(str, late))}"
-        return [f"With generations={self.generations}, the {stages} will never begin. Raise it, or set `stages`."]
+        notices = []
+        if late := [first for first, _ in self._staged if first >= self.generations]:
+            stages = f"stage{'s' * (len(late) > 1)} from generation {' and '.join(map(str, late))}"
+            notices += [
+                f"With generations={self.generations}, the {stages} will never begin. Raise it, or set `stages`."
+            ]
+        has_race = self.islands > 1 or any(config.selection.candidates > 1 for _, config in self._staged)
+        if not has_race and self.selection.episodes not in (1, Selection.episodes):
+            notices += ["With selection.candidates=1 there is no race, so none of selection.episodes will be run."]
+        return notices
 
     def to_plain(self) -> dict[str, Any]:
-        """Every key with its value, as `parse_config` takes them."""
+        """Return every key with its value, as `parse_config` takes them."""
         own = {name: plain(getattr(self, name)) for name in fields_of(Config) if name != "task"}
         return {"task": self.task.name} | own | self.task.to_plain()
 
@@ -99,20 +115,40 @@ RUN_KEYS = tuple(fields_of(Config))
 
 def parse_config(data: dict[str, Any], source: str) -> Config:
     """Check a config that is plain data from `source`, with its stages and its test protocol, and build it."""
-    own, task_keys = fields_of(Config), fields_of(task_class(data, source))
-    if taken := sorted(own.keys() & task_keys.keys()):
-        raise ModevoError(f"The task {data['task']} has a setting '{taken[0]}', which is a run's key. Rename it.")
-    for key in data:
-        if key not in own and key not in task_keys:
-            raise locate(data, key, source).error(f"is not a known key. {suggest(key, [*own, *task_keys])}")
-    values = {key: value for key, value in data.items() if key in own}
-    values["task"] = parse_task({key: value for key, value in data.items() if key == "task" or key not in own}, source)
+    try:
+        return _parse_config(data, source)
+    except UnknownKeyError as error:
+        raise error.among(config_keys(data, source)) from None
+
+
+def config_keys(data: dict[str, Any], source: str) -> list[str]:
+    """Return every dotted key that a config may have, given the task, network and search that `data` chooses."""
+    task = task_class(data, source)
+    own = [key for key in dotted_keys(Config, with_default_choices(data)) if not key.startswith("task.")]
+    return [*own, *dotted_keys(task, data), *(f"score.{term}" for term in task.weights)]
+
+
+def with_default_choices(data: dict[str, Any]) -> dict[str, Any]:
+    """Return a config's plain data with `network.architecture` and `search.algorithm` filled in."""
+    values = dict(data)
     if isinstance(values.get("network"), dict | None):
         values["network"] = merge({"architecture": "mlp"}, values.get("network") or {})
     architecture = tag_of(values, "network", "architecture")
     if architecture in Architecture.options and isinstance(values.get("search"), dict | None):
         usual = {"algorithm": Architecture.option(architecture).algorithms[0]}
         values["search"] = merge(usual, values.get("search") or {})
+    return values
+
+
+def _parse_config(data: dict[str, Any], source: str) -> Config:
+    own, task_keys = fields_of(Config), fields_of(task_class(data, source))
+    if taken := sorted(own.keys() & task_keys.keys()):
+        raise ModevoError(f"The task {data['task']} has a setting '{taken[0]}', which is a run's key. Rename it.")
+    for key in data:
+        if key not in own and key not in task_keys:
+            raise UnknownKeyError(locate(data, key, source), [*own, *task_keys])
+    values = with_default_choices({key: value for key, value in data.items() if key in own})
+    values["task"] = parse_task({key: value for key, value in data.items() if key == "task" or key not in own}, source)
     config = parse(Config, values, source)
     if config.evaluator == "graph":  # the usual race would take hours there
         small = {"candidates": GRAPH_CANDIDATES, "episodes": config.episodes} | (values.get("selection") or {})
@@ -132,7 +168,7 @@ def _with_checked_test(config: Config, data: dict[str, Any], source: str) -> Con
     if run_keys := [key for key in config.test if key in RUN_KEYS]:
         hint = " The number of test episodes is test_episodes." * (run_keys[0] == "episodes")
         raise place.child(run_keys[0]).error(f"is not one of the task's keys, which are all that a test has.{hint}")
-    if _interface(config.protocol) != _interface(config.task):
+    if interface(config.protocol) != interface(config.task):
         raise place.error("changes the ports or the period, so no champion could be tested. Remove that setting.")
     return replace(config, test=resolved(config.test, config.protocol.to_plain()))
 
@@ -152,27 +188,39 @@ def _parse_stage(previous_start: int, previous: Config, changes: dict[str, Any],
         ("change search.algorithm", config.search.choice == previous.search.choice),
         (f"raise islands, from {previous.islands} to {config.islands}", config.islands <= previous.islands),
         ("change a file", config.task.fingerprint() == previous.task.fingerprint()),
-        ("change the ports or the period", _interface(config.task) == _interface(previous.task)),
+        ("change the ports or the period", interface(config.task) == interface(previous.task)),
     ):
         if not kept:
             raise ModevoError(f"{place.source}: a stage cannot {what}. Remove that setting.")
     return start, config
 
 
-def _interface(task: Task) -> tuple[Any, ...]:
-    return task.inputs, task.outputs, task.period
+def interface(task: Task) -> tuple[Any, ...]:
+    """Return what two sets of task settings must share for one controller to run under both."""
+    return task.name, task.inputs, task.outputs, task.period
 
 
-def load_config(name: str | os.PathLike[str], overrides: Overrides = ()) -> Config:
-    """Return the config in a YAML file, a run folder or a shipped name, such as `khepera`, with `overrides` over it."""
-    return parse_config(lay_over(read_config(name), overrides), str(name))
+def load_config(name: str | os.PathLike[str], overrides: Overrides = (), *, begun: bool = False) -> Config:
+    """Return the config in a YAML file, a run folder or a shipped name, such as `khepera`, with `overrides` over it.
+
+    A key that can have no effect is refused, unless the config is for a run that has `begun`, and so must repeat it.
+    """
+    data = lay_over(read_config(name), overrides)
+    config = parse_config(data, str(name))
+    if not begun and (errors := unused_keys(config, data)):
+        raise next(iter(errors.values()))
+    return config
 
 
 def choose_config(
-    name: str | os.PathLike[str] | None, overrides: Overrides, task: str | os.PathLike[str] | None
+    name: str | os.PathLike[str] | None,
+    overrides: Overrides,
+    task: str | os.PathLike[str] | None,
+    *,
+    begun: bool = False,
 ) -> Config:
     """Like `load_config`, for what a user gives: `task` may be a Python file, whose defaults serve without a `name`."""
-    chosen = choose_task(task)
-    if not (name := name or chosen.get("task")):
+    layer = with_task(overrides, task)
+    if not (name := name or (task and layer["task"])):
         raise ModevoError("There is neither a config nor a task. Name a config, such as khepera, or add --task FILE.")
-    return load_config(name, nested(overrides) | chosen)
+    return load_config(name, layer, begun=begun)

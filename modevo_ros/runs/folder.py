@@ -1,10 +1,11 @@
 """A run's folder: who may write to it, and the order of writes that survives a kill at any moment."""
 
+import contextlib
 import itertools
 import os
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,13 @@ from modevo_ros.errors import ModevoError
 from modevo_ros.files.formats import VERSION, check_format, migrated, stored
 from modevo_ros.files.reading import MAX_YAML_BYTES, parse_json, read_bytes, read_yaml
 from modevo_ros.files.writing import json_text, write_file, yaml_text
+from modevo_ros.networks.controller import CHAMPION, shipped_champions
+from modevo_ros.resources import CONFIG, CONFIG_HEADER, is_run
+from modevo_ros.runs.ancestor import SHIPPED
 
-CONFIG, HISTORY, CENSUS, SUMMARY = "config.yaml", "history.csv", "census.csv", "summary.json"
-CONFIG_HEADER = "# Every setting of the modevo run in this folder."
+HISTORY, CENSUS, SUMMARY = "history.csv", "census.csv", "summary.json"
+EARLIER = "earlier"  # the folder for what has been superseded
+_BEGUN_IN_1 = " It began in version 1."
 _CONFIG_VERSION = re.compile(re.escape(CONFIG_HEADER).encode() + rb"(?: Format version (\d+))?")
 CHECKPOINTS = ("checkpoint.json", "checkpoint.previous.json")
 
@@ -34,6 +39,16 @@ def new_folder(config_name: str | os.PathLike[str], parent: Path = Path("runs"))
             raise ModevoError(f"{folder}: cannot be made ({error.strerror}). Name a writable output folder.") from None
         break
     return folder
+
+
+@contextlib.contextmanager
+def claimed(folder: Path, marker: str) -> Iterator[None]:
+    """Hold a `claim` for the length of a `with` block."""
+    lock = claim(folder, marker)
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def claim(folder: Path, marker: str) -> FileLock:
@@ -79,18 +94,34 @@ class Log:
 
 
 def write_config(folder: Path, config: dict[str, Any]) -> None:
-    write_file(folder / CONFIG, f"{CONFIG_HEADER} Format version {VERSION}.\n{yaml_text(config)}")
+    """Write a run's settings under the header that marks its folder."""
+    header = f"{CONFIG_HEADER} Format version {VERSION}.{_BEGUN_IN_1 * began_in_version_1(folder)}"
+    write_file(folder / CONFIG, f"{header}\n{yaml_text(config)}")
+
+
+def began_in_version_1(folder: Path) -> bool:
+    """Return whether the run in a folder was begun by a release that wrote format version 1."""
+    header = is_run(folder) and _CONFIG_VERSION.search(text := read_bytes(folder / CONFIG))
+    return bool(header and (not header[1] or _BEGUN_IN_1.encode() in text))
+
+
+def with_ancestor_named(config: dict[str, Any]) -> dict[str, Any]:
+    """Return a config of version 1, which stored a shipped ancestor as a path that leads nowhere, in today's form."""
+    path = Path(str(config.get("ancestor")))
+    is_shipped = path.name in shipped_champions() and not (path.is_file() or (path / CHAMPION).is_file())
+    return config | {"ancestor": SHIPPED + path.name} if is_shipped else config
 
 
 def read_config_file(path: Path) -> dict[str, Any]:
     """Return the settings in a YAML file. Those that an earlier release wrote into a run folder are migrated."""
-    header = _CONFIG_VERSION.search(read_bytes(path, MAX_YAML_BYTES))
-    return migrated("config", int(header[1] or 1) if header else VERSION, read_yaml(path), str(path))
+    data, header = read_yaml(path, "config"), _CONFIG_VERSION.search(read_bytes(path, MAX_YAML_BYTES))
+    version = int(header[1] or 1) if header else VERSION
+    return migrated("config", version, with_ancestor_named(data) if version == 1 else data, str(path))
 
 
 def read_config(folder: Path) -> dict[str, Any]:
-    """The run's own `config.yaml`. One that a user wrote is not taken for it, so that it is never replaced."""
-    if CONFIG_HEADER.encode() not in read_bytes(folder / CONFIG):
+    """Return the run's own `config.yaml`. One that a user wrote is not taken for it, so that it is never replaced."""
+    if not is_run(folder):
         raise ModevoError(f"{folder}: holds a {CONFIG} that no run wrote. Choose a new or empty folder.")
     return read_config_file(folder / CONFIG)
 
@@ -107,7 +138,7 @@ def write_checkpoint(folder: Path, content: dict[str, Any]) -> None:
 
 
 def read_checkpoint(folder: Path) -> dict[str, Any] | None:
-    """The newest checkpoint that is whole and whose logs are there; None before the first."""
+    """Return the newest checkpoint that is whole and whose logs are there; None before the first."""
     problems = []
     for path in (folder / name for name in CHECKPOINTS):
         if not path.exists():
@@ -137,7 +168,7 @@ def _size(path: Path) -> int:
 
 
 def read_summary(folder: Path) -> dict[str, Any] | None:
-    """The content of `summary.json`; None for a run that has not finished."""
+    """Return the content of `summary.json`; None for a run that has not finished."""
     path = folder / SUMMARY
     if not path.exists():
         return None

@@ -42,8 +42,14 @@ class Generation(NamedTuple):
         return "{},{},{},{},{:.9g},{:.9g},{:.6g}".format(*self)
 
 
+def history_rows(folder: Path) -> list[bytes]:
+    """Return the whole lines of the history, without its header, unparsed. A run with no history yet has none."""
+    path = folder / HISTORY
+    return read_bytes(path, limit=None).split(b"\n")[1:-1] if path.exists() else []
+
+
 def read_history(folder: Path) -> dict[str, NDArray[np.float64]]:
-    """Each column by name. A last row that is still being written is left out."""
+    """Return each column by name. A last row that is still being written is left out."""
     path = folder / HISTORY
     header, *rows = read_bytes(path, limit=None).split(b"\n")[:-1] or [b""]
     try:

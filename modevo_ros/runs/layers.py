@@ -6,20 +6,23 @@ from typing import Any
 
 from modevo_ros.errors import ModevoError, suggest
 from modevo_ros.files.overrides import Overrides, merge, nested
+from modevo_ros.files.reading import refuse_other_kind
 from modevo_ros.files.schema import MAX_BASES, locate
+from modevo_ros.networks.controller import shipped_champions
 from modevo_ros.networks.network import Architecture
-from modevo_ros.resources import find, find_in_run, shipped
-from modevo_ros.runs.folder import CONFIG, read_config_file
-from modevo_ros.tasks.catalog import task_names
+from modevo_ros.resources import CONFIG, RECORD, find, find_in_run, mention_run_passed_over, shipped
+from modevo_ros.runs.folder import read_config_file
+from modevo_ros.tasks.catalog import choose_task, task_names
 
 
 def read_config(name: str | os.PathLike[str], start: Path = Path(), depth: int = 0) -> dict[str, Any]:
     """Return a config, laid over the one that its `base` key names. A task's name stands for its defaults."""
     if name not in shipped() and not (start / name).is_file() and name in task_names():
+        mention_run_passed_over(str(name), start)
         return {"task": name}
     path = find(name, shipped(), start) or find_in_run(name, CONFIG, start)
     if not path:
-        raise ModevoError(f"{name}: is neither a file nor a shipped name. {suggest(name, shipped())}")
+        raise ModevoError(f"{name}: {_why_no_config(name, start)}")
     data = nested(read_config_file(path))
     if "base" not in data:
         return data
@@ -29,6 +32,29 @@ def read_config(name: str | os.PathLike[str], start: Path = Path(), depth: int =
     base = str(data.pop("base"))
     is_itself = (path.parent / base).resolve() == path.resolve()
     return lay_over(read_config(shipped().get(base, base) if is_itself else base, path.parent, depth + 1), data)
+
+
+def _why_no_config(name: str | os.PathLike[str], start: Path) -> str:
+    if name in shipped("studies") or find_in_run(name, RECORD, start):
+        return "is a study; expected a config. Give it to `modevo study`."
+    if name in shipped_champions():
+        return f"is a shipped champion; expected a config. To start from it, name a config and add ancestor={name}."
+    if (start / name).is_dir():
+        return f"is a folder with no {CONFIG}; expected a config. Name a YAML file, or the folder of a run."
+    return f"is neither a file nor a shipped name. {suggest(name, shipped())}"
+
+
+def with_task(overrides: Overrides, task: str | os.PathLike[str] | None) -> dict[str, Any]:
+    """Return the overrides with the `task` that the user named: a task's name, or a Python file, which is run."""
+    layer = nested(overrides)
+    try:
+        chosen = choose_task(task)
+    except ModevoError:
+        refuse_other_kind(Path(str(task)).expanduser(), "task")
+        raise
+    if chosen and layer.get("task", chosen["task"]) != chosen["task"]:
+        raise ModevoError(f"task={layer['task']} and --task {task} name two tasks. Leave one out.")
+    return layer | chosen
 
 
 def lay_over(data: dict[str, Any], overrides: Overrides) -> dict[str, Any]:

@@ -108,6 +108,6 @@ class Problem:
         `task` gives the settings that it was last trained on, and `origin` anything to note of how it was made.
         """
         task, config = task or self.task, self._config
-        origin |= {"test_episodes": config.test_episodes, "files": fingerprint(task)}
+        origin |= {"test_episodes": config.test_episodes, "files": fingerprint(config.protocol)}
         own = self.network.parse(self.network.dump(self.network.checked([genome])[0]), "genome")
         return Controller(self.network, own, period=task.period, task=task.to_plain(), test=config.test, origin=origin)

@@ -5,8 +5,9 @@ from numbers import Integral
 from typing import Any
 
 from modevo_ros.errors import ModevoError
-from modevo_ros.files.overrides import Overrides, differences, merge, nested
+from modevo_ros.files.overrides import Overrides, leaves, merge, nested
 from modevo_ros.networks.controller import Controller
+from modevo_ros.runs.champion import mention_caveats, summary_of
 from modevo_ros.tasks.catalog import check_fit, fingerprint, parse_task, task_class
 from modevo_ros.tasks.seeds import MAX_SEED, Purpose, Seeds, episode_seeds
 from modevo_ros.tasks.task import Task
@@ -29,17 +30,23 @@ def task_for_test(controller: Controller, overrides: Overrides = (), world: str 
     """Return a controller's test protocol for the `world` of that name, with `overrides` over it."""
     layer, name = nested(overrides), controller.task.get("task")
     trained_on, test = (controller.task, controller.test) if layer.get("task", name) == name else ({}, {})
-    if trained_on and world not in (None, "native"):
-        unread = nested(dict.fromkeys(task_class(trained_on, controller.source).native_files))
+    if trained_on:
+        unread = unread_files(task_class(trained_on, controller.source), world)
         trained_on, test = merge(trained_on, unread), merge(test, unread)
     task = protocol_of(trained_on, merge(test, layer), controller.source)
     check_fit(controller, task)
-    _mention_changed_files(controller, task, given={key for key, _, _ in differences({}, layer)} - {"task"})
+    mention_caveats(controller)
+    _mention_changed_files(controller, task, given=dict(leaves(layer)).keys() - {"task"})
     return task
 
 
+def unread_files(task: Task | type[Task], world: str | None) -> dict[str, Any]:
+    """Return the overrides that unset each file of a task which the world of this name does not read."""
+    return {} if world in (None, "native") else nested(dict.fromkeys(task.native_files))
+
+
 def _mention_changed_files(controller: Controller, task: Task, given: set[str]) -> None:
-    then = controller.origin.get("files", {})
+    then = controller.origin.get("files") or summary_of(controller).get("files", {})  # version 1 has only the second
     for key, digest in fingerprint(task).items():
         if then.get(key, digest) != digest and key not in given:
             _log.warning(

@@ -18,7 +18,7 @@ Result: TypeAlias = dict[str, Any]
 
 
 def wilson_interval(successes: int, trials: int) -> list[float]:
-    """The 95% interval of a rate, after Wilson (1927). It keeps a width at 0 and at 1."""
+    """Return the 95% interval of a rate, after Wilson (1927). It keeps a width at 0 and at 1."""
     middle = successes + Z_95**2 / 2
     half = Z_95 * math.sqrt(successes * (trials - successes) / trials + Z_95**2 / 4)
     return [min(max((middle + side * half) / (trials + Z_95**2), 0.0), 1.0) for side in (-1, 1)]
@@ -97,7 +97,7 @@ def describe_run(summary: dict[str, Any], folder: Path) -> str:
 
 
 def describe_sweep(key: str, values: list[str], results: list[Result]) -> str:
-    """A line for each value of `key`."""
+    """Return a line for each value of `key`."""
     width = max(map(len, [key, *values]))
     lines = [f"{key:>{width}}  success    95% interval  mean fitness  failures"]
     for value, result in zip(values, results, strict=True):

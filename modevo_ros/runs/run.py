@@ -15,21 +15,24 @@ from modevo_ros import __version__
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.schema import parse, plain
 from modevo_ros.networks.controller import CHAMPION, Controller, load_controller
-from modevo_ros.networks.network import Genome
+from modevo_ros.networks.network import Genome, Genomes
+from modevo_ros.resources import CONFIG
 from modevo_ros.runs import folder as files
+from modevo_ros.runs.champion import describes, genome_digest, read_champion, retire_result
 from modevo_ros.runs.config import Config
 from modevo_ros.runs.examine import examine
 from modevo_ros.runs.history import Generation
 from modevo_ros.runs.problem import Problem
 from modevo_ros.runs.results import Result
 from modevo_ros.runs.selection import race
-from modevo_ros.runs.starting import check_same_run, load_ancestor
+from modevo_ros.runs.starting import check_progress, config_to_go_on, load_ancestor
 from modevo_ros.runs.unscored import Unscored
 from modevo_ros.search.algorithm import ranking
 from modevo_ros.search.islands import Islands
 from modevo_ros.tasks.catalog import fingerprint
+from modevo_ros.tasks.scores import Scores
 from modevo_ros.tasks.seeds import Purpose, episode_seeds
-from modevo_ros.tasks.world import Evaluator
+from modevo_ros.tasks.world import Evaluator, count_workers
 
 CHECKPOINT_SECONDS = 2.0
 CHECKPOINT_SHARE = 0.05  # of the time, at most, goes to writing checkpoints
@@ -40,6 +43,12 @@ class Run:
 
     Call `step` until `finished`, then `finish`. `evaluator` replaces the native kernels when `config.evaluator`
     is `graph`. If it raises, the run stays at the last whole generation.
+
+    Attributes:
+        latest: The last row of the history; None before the first generation.
+        population: The genomes that the last `step` scored, island after island. For a fixed network their shape is
+            (genomes, genes). Do not change them.
+        scores: Their `Scores`, in the same order. Both are None until this object has made a step.
     """
 
     def __init__(
@@ -47,11 +56,14 @@ class Run:
     ) -> None:
         if evaluator is None and config.evaluator != "native":
             raise ModevoError("evaluator is graph, which needs the nodes. Use `modevo launch`, or evaluator=native.")
-        self.config, self.folder, self.network = config, folder, config.built_network
-        self.problem = Problem.of(config, workers, evaluator)
-        self._whole = True
-        self._lock = files.claim(folder, files.CONFIG)
+        self.folder, workers = folder, count_workers(workers)
+        self.population: Genomes | None = None
+        self.scores: Scores | None = None
+        self._whole, self._stopped = True, False
+        self._lock = files.claim(folder, CONFIG)
         try:
+            self.config = config_to_go_on(folder, config)
+            self.network, self.problem = self.config.built_network, Problem.of(self.config, workers, evaluator)
             self._open()
         except BaseException:
             self._lock.release()
@@ -61,7 +73,7 @@ class Run:
         config, source = self.config, str(self.folder / files.CHECKPOINTS[0])
         saved = files.read_checkpoint(self.folder) or {}
         self.latest = Generation(*saved["latest"]) if saved else None
-        check_same_run(self.folder, config, self.generation, saved.get("files"))
+        check_progress(self.folder, config, self.generation, saved.get("files"))
         self.seconds, self.problem.seconds = saved.get("seconds", 0.0), saved.get("kernel_seconds", 0.0)
         self._unscored = parse(Unscored, saved.get("unscored"), source)
         self._history, self._census = (
@@ -105,7 +117,12 @@ class Run:
 
     @property
     def finished(self) -> bool:
-        return self.generation >= self.config.generations or self._reached_target
+        """Whether the search is over: at its last generation, at its `target`, or because of `stop`."""
+        return self.generation >= self.config.generations or self._reached_target or self._stopped
+
+    def stop(self) -> None:
+        """End the search after the present generation. Its champion is still chosen, and it can go on later."""
+        self._stopped = True
 
     @property
     def _reached_target(self) -> bool:
@@ -131,6 +148,7 @@ class Run:
             islands, row = self._drop_islands(islands, now, following.islands, row)
         self._whole = False  # an interrupt from here on must not be saved
         self._islands, self.latest, self._unscored = islands, row, unscored
+        self.population, self.scores = genomes, scores
         self._history.add(row.line())
         for part, count in census.items():
             self._census.add(f"{number},{part},{count}")
@@ -171,7 +189,7 @@ class Run:
         return self.problem.controller(genome, task, seed=self.config.seed, generations=self.generation)
 
     def leader(self) -> Controller | None:
-        """The best guess at a champion so far, if there is one. Another thread may call it."""
+        """Return the best guess at a champion so far, if there is one. Another thread may call it."""
         return next(map(self._controller, self._candidates(1)), None)
 
     def checkpoint(self) -> None:
@@ -199,14 +217,17 @@ class Run:
         """Choose the champion of the generations so far, test it, and write both to the folder."""
         self.checkpoint()
         summary, path = files.read_summary(self.folder), self.folder / CHAMPION
+        end = {"target": self.config.target, "reached_target": self._reached_target}
         if summary and summary["generations"] == self.generation and path.exists():
-            if summary.get("reached_target") != self._reached_target:  # only `target` has changed
-                files.write_summary(self.folder, summary | {"reached_target": self._reached_target})
+            if not describes(summary, read_champion(self.folder)):
+                raise ModevoError(f"{path}: is not the champion that this run chose. Move it away, and run this again.")
+            if any(summary.get(key, value) != value for key, value in end.items()):
+                files.write_summary(self.folder, summary | end)
             return load_controller(path)
         kernel_seconds, config = self.kernel_seconds, self.config
         champion = self._choose_champion()
         test = examine(champion, config.protocol, workers=self.problem.workers)
-        (self.folder / files.SUMMARY).unlink(missing_ok=True)  # it describes the champion that is about to go
+        retire_result(self.folder)
         champion.save(path)
         versions = {name: importlib.metadata.version(name) for name in ("numpy", "numba")}
         summary = {
@@ -214,11 +235,12 @@ class Run:
             "task": config.task.name,
             "files": self._files,
             "generations": self.generation,
-            "reached_target": self._reached_target,
+            **end,
             **{name: getattr(self.latest, name) for name in ("evaluations", "episodes", "steps")},
             "seconds": round(self.seconds, 4),
             "kernel_seconds": round(kernel_seconds, 4),
             **({"unscored": plain(self._unscored)} if self._unscored.genomes else {}),
+            "champion": genome_digest(read_champion(self.folder)),
             "test": {config.task.training_world: test},
         }
         files.write_summary(self.folder, summary)

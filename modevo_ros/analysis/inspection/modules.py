@@ -68,7 +68,7 @@ class _Rewired:
 
 
 def _lesioned(controller: Controller) -> Iterator[tuple[str, int, Circuit]]:
-    """The circuit with each module in turn taken out of its contest, so that its rivals have the motor."""
+    """Yield the circuit with each module in turn taken out of its contest, so that its rivals have the motor."""
     circuit = controller.circuit
     for name, contest in controller.contests.items():
         pairs = len(contest.sources) // 2
@@ -79,7 +79,7 @@ def _lesioned(controller: Controller) -> Iterator[tuple[str, int, Circuit]]:
 
 
 def lesions(subject: Subject, episodes: int = LESION_EPISODES) -> tuple[float, list[Lesion]]:
-    """The whole controller's success rate, and each lesion's effect on the same native test episodes."""
+    """Return the whole controller's success rate (NaN if it has none), and each lesion's effect on those episodes."""
     controller = subject.controller
     return lesion_effects(subject, _Rewired(controller), controller.circuit, list(_lesioned(controller)), episodes)
 
@@ -91,7 +91,7 @@ def lesion_effects(
     cuts: list[tuple[str, int, Genome]],
     episodes: int = LESION_EPISODES,
 ) -> tuple[float, list[Lesion]]:
-    """The same for any `cuts`: an output, a module's number, and the genome without that module."""
+    """Return what `lesions` does, for any `cuts`: an output, a module's number, and the genome without that module."""
     task, genomes = subject.task, [whole, *(genome for _, _, genome in cuts)]
     seeds = np.tile(unseen_seeds(subject.seed, episodes), (len(genomes), 1))
     tally = make_evaluator(task)(task, network, genomes, seeds)

@@ -12,11 +12,13 @@ from modevo_ros.analysis.inspection.modules import LESION_EPISODES, USED, Lesion
 from modevo_ros.analysis.inspection.subject import Subject
 from modevo_ros.analysis.page import Page, number
 from modevo_ros.analysis.style import styled
+from modevo_ros.errors import ModevoError
 from modevo_ros.files.formats import stored
-from modevo_ros.files.writing import json_text, write_file
+from modevo_ros.files.outputs import has_receipt
+from modevo_ros.files.writing import json_text
 from modevo_ros.networks.ports import names
+from modevo_ros.runs.champion import caveats
 from modevo_ros.runs.examine import examine
-from modevo_ros.runs.folder import claim
 from modevo_ros.runs.results import describe
 from modevo_ros.tasks.khepera.task import Khepera
 
@@ -27,27 +29,27 @@ OWN_SECTIONS = {"modnet": "modevo_ros.analysis.inspection.modnet.sections:add_se
 
 
 @styled()
-def write_inspection(subject: Subject, folder: Path) -> dict[str, Any]:
-    """The folder is new, empty or an earlier inspection's. Gives the content of `inspection.json`."""
-    lock = claim(folder, NUMBERS)
-    try:
-        write_file(folder / NUMBERS, json_text(stored("inspection", {})))  # marks the folder as ours
-        return _write(subject, folder)
-    finally:
-        lock.release()
+def write_inspection(subject: Subject, folder: Path, *, force: bool = False) -> dict[str, Any]:
+    """Write the inspection in place of any earlier one in `folder`, and return the content of `inspection.json`.
 
-
-def _write(subject: Subject, folder: Path) -> dict[str, Any]:
+    Only with `force` may the folder hold other files, or ones that the user has changed.
+    """
+    is_ours = has_receipt(folder / PAGE) or (folder / NUMBERS).exists()
+    if not (force or is_ours) and any(folder.glob("[!.]*")):
+        raise ModevoError(f"{folder}: holds other files. Choose a new or empty folder, or add --force.")
     controller, architecture = subject.controller, subject.controller.network.architecture.choice
     test = examine(controller, subject.task, seed=subject.seed)
     found: dict[str, Any] = {"architecture": architecture, "seed": subject.seed, "test": test}
     page = Page(f"Inspection: {architecture} on {subject.task.name}", folder)
-    page.text("On unseen episodes of the test protocol, in the native world:")
+    for caveat in caveats(subject.run) if subject.run else []:
+        page.notice(caveat)
+    page.text(f"On unseen episodes of the test protocol, in the {subject.task.training_world} world:")
     page.verbatim(describe(test))
     if architecture in OWN_SECTIONS:
         found |= pkgutil.resolve_name(OWN_SECTIONS[architecture])(page, subject)
     readings = khepera.stimuli(subject.task) if isinstance(subject.task, Khepera) else None
     _episode(page, subject, readings)
+    _ports(page, subject)
     if readings is not None:
         _maps(page, subject, readings)
     if subject.contested:
@@ -56,9 +58,32 @@ def _write(subject: Subject, folder: Path) -> dict[str, Any]:
         if isinstance(subject.task, Khepera) and readings is not None:
             found |= _association(page, khepera.behaviours(subject.task, subject.traces, readings), used)
         found |= _lesions(page, subject)
+    found = _without_nan(found)
     page.file(NUMBERS, json_text(stored("inspection", found)))
-    page.save(folder / PAGE)
+    page.save(folder / PAGE, force=force)
     return found
+
+
+def _without_nan(data: Any) -> Any:
+    """Return plain data with None for each number that JSON cannot hold, such as a rate that a task does not have."""
+    if isinstance(data, dict):
+        return {key: _without_nan(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_without_nan(value) for value in data]
+    return None if isinstance(data, float) and not math.isfinite(data) else data
+
+
+def _ports(page: Page, subject: Subject) -> None:
+    values = np.concatenate([np.hstack([trace.observations, trace.actions]) for trace in subject.traces])
+    controller = subject.controller
+    ports = [*(("input", port) for port in controller.inputs), *(("output", port) for port in controller.outputs)]
+    rows = [
+        (side, port.name, port.unit, float(column.min()), float(column.mean()), float(column.max()))
+        for (side, port), column in zip(ports, values.T, strict=True)
+    ]
+    with page.folded(f"Each port's values over {len(values):,} steps of {subject.episodes} episodes"):
+        page.table(("", "Port", "Unit", "Least", "Mean", "Most"), rows)
+    page.data("ports", ("side", "port", "unit", "min", "mean", "max"), rows)
 
 
 def _episode(page: Page, subject: Subject, readings: Any) -> None:
@@ -135,7 +160,7 @@ def _association(page: Page, behaviour: Any, used: Usage) -> dict[str, Any]:
         "modules of its own, each row would have one dark cell, in a column of its own. The commonest combinations.",
     )
     values = {name: value for name, value in link._asdict().items() if name != "counts"}
-    return {"association": {name: None if math.isnan(value) else value for name, value in values.items()}}
+    return {"association": values}
 
 
 def _lesions(page: Page, subject: Subject) -> dict[str, Any]:
@@ -147,7 +172,8 @@ def _lesions(page: Page, subject: Subject) -> dict[str, Any]:
         "lesions",
         figures.lesion_figure(cuts),
         f"Each module in turn leaves its contest, and its rivals take the motor. The same {LESION_EPISODES} "
-        f"episodes for each, with 95% intervals. The whole controller's success rate is {number(whole)}.",
+        "episodes for each, with 95% intervals."
+        + ("" if math.isnan(whole) else f" The whole controller's success rate is {number(whole)}."),
     )
     page.table(("Output", "Module", "Success rate", "Change in fitness", "From", "To"), cuts)
     page.data("lesions", Lesion._fields, cuts)

@@ -1,6 +1,8 @@
 """Read a study's runs one at a time, and keep only what its report needs of each."""
 
+import json
 import math
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -9,12 +11,18 @@ import numpy as np
 
 from modevo_ros.analysis.statistics import Sample
 from modevo_ros.errors import ModevoError
-from modevo_ros.files.reading import read_bytes
+from modevo_ros.files.overrides import leaves
 from modevo_ros.runs.folder import HISTORY
 from modevo_ros.runs.history import read_history
-from modevo_ros.runs.study.record import Condition, Record, Slot
+from modevo_ros.runs.study.common import task_part
+from modevo_ros.runs.study.record import Record
+from modevo_ros.runs.study.slot import Condition, Slot, first_result, results_on_one_protocol
 
 CURVE_POINTS = 200
+UNRECORDED = "tested_by"  # marks the settings of a protocol that format version 1 did not record
+
+Status = Literal["finished", "unfinished", "failed", "changed"]
+Settings = dict[str, Any]
 
 
 @dataclass
@@ -22,9 +30,11 @@ class Outcome:
     """One run. Without a history it has no curve; until it is finished it has no summary."""
 
     seed: int
-    status: Literal["finished", "unfinished", "failed"] = "unfinished"
-    failure: str = ""
+    folder: Path  # that of its champion
+    status: Status = "unfinished"
+    cause: str = ""  # why it failed, or how it was changed
     summary: dict[str, Any] = field(default_factory=dict)
+    results: dict[str, Any] = field(default_factory=dict)  # by world, if they are of its group's protocol
     curve: Sample = field(default_factory=lambda: np.zeros(0))  # the measure's mean in each whole bin so far
     at: dict[int, float] = field(default_factory=dict)  # the measure at the compared generations
     reached: int | None = None  # the first generation at the threshold
@@ -32,10 +42,19 @@ class Outcome:
 
 @dataclass
 class Group:
-    """A condition's runs."""
+    """A condition's runs.
+
+    Attributes:
+        protocol: A label such as P1. Groups with the same one were tested alike, under the `protocol_settings`.
+        training: A label such as T1. Groups with the same one were scored alike, under the `training_settings`.
+    """
 
     condition: Condition
     outcomes: list[Outcome] = field(default_factory=list)
+    protocol: str = ""
+    protocol_settings: Settings = field(default_factory=dict)
+    training: str = ""
+    training_settings: Settings = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -43,7 +62,7 @@ class Group:
 
     @property
     def generations(self) -> int:
-        return int(self.condition.config["generations"])
+        return self.condition.generations
 
     @property
     def bins(self) -> Any:
@@ -56,41 +75,87 @@ class Group:
         return [outcome for outcome in self.outcomes if outcome.summary]
 
     def tests(self, world: str) -> list[dict[str, Any]]:
-        return [outcome.summary["test"][world] for outcome in self.evolved if world in outcome.summary["test"]]
+        """Return each champion's result in a world."""
+        return [outcome.results[world] for outcome in self.outcomes if world in outcome.results]
 
 
 def compared_generations(record: Record) -> list[int]:
-    """Those asked for that the study has, and its last."""
-    last = max(condition.config["generations"] for condition in record.conditions) - 1
+    """Return those asked for that the study has, and its last."""
+    last = max(condition.generations for condition in record.conditions) - 1
     return sorted({last, *(number for number in record.report.generations if number <= last)})
 
 
 def gather(record: Record, folder: Path) -> list[Group]:
-    groups, compared = (
-        {condition.name: Group(condition) for condition in record.conditions},
-        compared_generations(record),
-    )
+    """Return each condition with its runs and its labels."""
+    groups = {condition.name: Group(condition) for condition in record.conditions}
+    compared = compared_generations(record)
     for slot in record.slots(folder):
         group = groups[slot.condition.name]
         try:
             outcome = _read(slot, record, group, compared)
         except ModevoError as error:
-            outcome = Outcome(slot.seed, "failed", str(error))
+            outcome = Outcome(slot.seed, slot.folder, "failed", str(error))
         group.outcomes.append(outcome)
+    protocols: dict[str, str] = {}
+    trainings: dict[str, str] = {}
+    for group in groups.values():
+        group.protocol_settings = _with_digests(_settle_protocol(group), group.condition)
+        group.training_settings = _with_digests(_training(group.condition, record.report.measure), group.condition)
+        group.protocol = protocols.setdefault(_key(group.protocol_settings), f"P{len(protocols) + 1}")
+        group.training = trainings.setdefault(_key(group.training_settings), f"T{len(trainings) + 1}")
     return list(groups.values())
 
 
+def _key(settings: Settings | None) -> str:
+    return json.dumps(settings, sort_keys=True)
+
+
+def _settle_protocol(group: Group) -> Settings:
+    """Return the protocol of most of a group's champions, and give only those their `results`.
+
+    They differ only while a study of format version 1, which recorded none, is being tested again.
+    """
+    condition = group.condition
+    keys = [_key(first_result(run.summary).get("protocol")) for run in group.evolved]
+    (commonest, _), *_ = Counter(keys or [_key(condition.protocol)]).most_common()
+    for run, key in zip(group.evolved, keys, strict=True):
+        if key == commonest:
+            run.results = results_on_one_protocol(run.summary)
+        elif run.status == "finished":
+            run.status = "unfinished"
+    return json.loads(commonest) or task_part(condition.config) | {UNRECORDED: "an earlier release"}
+
+
+def _training(condition: Condition, measure: str) -> Settings:
+    """Return what sets the scale of a condition's training fitness. The best of few episodes is the luckiest."""
+    config, settings = condition.config, task_part(condition.config)
+    if measure == "mean":
+        return settings
+    later = {str(stage["from"]): stage["episodes"] for stage in config.get("stages") or [] if "episodes" in stage}
+    return settings | {"episodes": [config.get("episodes"), later] if later else config.get("episodes")}
+
+
+def _with_digests(settings: Settings, condition: Condition) -> Settings:
+    """Return the settings with the start of the digest of the user's task, and of each file that they name."""
+    named = {"task", *(value for _, value in leaves(settings) if isinstance(value, str))}
+    return settings | {"digests": [digest[:8] for name, digest in sorted(condition.files.items()) if name in named]}
+
+
 def _read(slot: Slot, record: Record, group: Group, compared: list[int]) -> Outcome:
-    outcome, settings = Outcome(slot.seed, summary=slot.evolved() or {}), record.report
+    found, settings = slot.examine(), record.report
+    if found.change:
+        return Outcome(slot.seed, slot.folder, "changed", found.change)
+    outcome = Outcome(slot.seed, found.folder, summary=found.summary or {})
     if slot.failure.exists():
-        outcome.status, outcome.failure = "failed", read_bytes(slot.failure).decode(errors="replace").split("\n")[0]
+        outcome.status, outcome.cause = "failed", slot.cause_of_failure()
     elif outcome.summary and record.is_tested(outcome.summary):
         outcome.status = "finished"
     if not (outcome.summary or (slot.folder / HISTORY).exists()):
         return outcome
-    values = read_history(slot.folder).get(settings.measure, np.zeros(0))[: group.generations]
+    length = outcome.summary.get("generations", group.generations)
+    values = read_history(slot.folder).get(settings.measure, np.zeros(0))[:length]
     if outcome.summary:
-        if len(values) < min(outcome.summary["generations"], group.generations):
+        if len(values) < length:
             raise ModevoError(f"{slot.folder / HISTORY}: lacks rows or columns of its run. Restore it from a copy.")
         values = np.pad(values, (0, group.generations - len(values)), "edge")  # a run that stopped at its target
         outcome.at = {number: float(values[number]) for number in compared if number < len(values)}

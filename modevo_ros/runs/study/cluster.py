@@ -2,18 +2,29 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Generator
+from collections.abc import Generator
+from pathlib import Path
 from typing import Any
 
 from modevo_ros.errors import ModevoError
-from modevo_ros.runs.study.job import LEG_SECONDS, Job, Parcel, Reply, named_files, run_files, store_run, work_far_away
-from modevo_ros.runs.study.record import Slot
+from modevo_ros.files.reading import read_bytes
+from modevo_ros.runs.study.job import (
+    LEG_SECONDS,
+    Job,
+    RemoteJob,
+    Reply,
+    named_files,
+    run_files,
+    store_reply,
+    work_far_away,
+)
 
 BACKLOG = 64  # jobs beyond the cluster's threads: enough for an adaptive cluster to grow, few enough for flat memory
 CONNECT_SECONDS = 10
 
 
 def connect(address: str) -> Any:
+    """Return a client of the Dask scheduler at this address."""
     try:
         from distributed import Client
     except ImportError:
@@ -26,41 +37,39 @@ def connect(address: str) -> Any:
         ) from None
 
 
-def run_on_cluster(
-    slots: list[Slot], job_for: Callable[[Slot], Job], client: Any
-) -> Generator[tuple[Slot, Reply], None, None]:
+def run_on_cluster(jobs: dict[Path, Job], client: Any) -> Generator[tuple[Path, Reply], None, None]:
+    """Send each job with its folder's files, store what comes back, and yield the folder with its last reply."""
     from distributed import KilledWorker, as_completed
 
-    waiting, running, arrivals = iter(slots), {}, as_completed(loop=client.loop)
-    configs = {slot.condition.name: slot.condition.config for slot in slots}
-    inputs = functools.cache(lambda condition: named_files(configs[condition]))
+    waiting, running, arrivals = iter(jobs), {}, as_completed(loop=client.loop)
+    read_once = functools.cache(read_bytes)
 
-    def send(slot: Slot) -> None:
-        parcel = Parcel(job_for(slot), inputs(slot.condition.name), run_files(slot.folder), LEG_SECONDS)
-        # As an argument, Dask would search the parcel for keys and rebuild its containers.
-        future = client.submit(functools.partial(work_far_away, parcel), pure=False)
-        running[future] = slot
+    def send(folder: Path) -> None:
+        remote = RemoteJob(jobs[folder], named_files(jobs[folder].config, read_once), run_files(folder), LEG_SECONDS)
+        # As an argument, Dask would search the job for keys and rebuild its containers.
+        future = client.submit(functools.partial(work_far_away, remote), pure=False)
+        running[future] = folder
         arrivals.add(future)
 
     def fill() -> None:
         room = sum(client.nthreads().values()) + BACKLOG - len(running)
-        for slot in itertools.islice(waiting, max(room, 0)):
-            send(slot)
+        for folder in itertools.islice(waiting, max(room, 0)):
+            send(folder)
 
     try:
         fill()
         for future in arrivals:
-            slot = running.pop(future)
+            folder = running.pop(future)
             try:
                 reply = future.result()
             except KilledWorker as error:
                 reply = Reply(failure=f"Every worker that tried it died.\n\n{error}")
             if reply.run is not None:
-                store_run(slot.folder, job_for(slot).config, reply.run)
+                store_reply(folder, jobs[folder], reply.run)
             if reply.finished or reply.failure:
-                yield slot, reply
+                yield folder, reply
             else:
-                send(slot)
+                send(folder)
             fill()
     except ModevoError:
         raise

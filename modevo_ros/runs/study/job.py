@@ -1,5 +1,7 @@
 """One run of a study, as a worker does it: in the study's folder, or far from it with its files sent both ways."""
 
+import functools
+import hashlib
 import json
 import math
 import tempfile
@@ -12,15 +14,18 @@ from typing import Any, NamedTuple
 
 from modevo_ros import __version__
 from modevo_ros.errors import ModevoError
+from modevo_ros.files.overrides import first_conflict, merge
 from modevo_ros.files.reading import read_bytes
 from modevo_ros.files.writing import json_text, write_file
-from modevo_ros.networks.controller import CHAMPION
+from modevo_ros.networks.controller import CHAMPION, load_controller
 from modevo_ros.runs import folder as files
+from modevo_ros.runs.champion import genome_digest, read_champion, retire_result
 from modevo_ros.runs.config import Config, parse_config
 from modevo_ros.runs.examine import examine
-from modevo_ros.runs.protocol import task_for_test
+from modevo_ros.runs.protocol import unread_files
 from modevo_ros.runs.run import Run
-from modevo_ros.tasks.catalog import register_task
+from modevo_ros.runs.study.slot import first_result, results_on_one_protocol
+from modevo_ros.tasks.catalog import parse_task, register_task
 from modevo_ros.tasks.own.source import TaskSource
 
 LEG_SECONDS = 60.0  # a far worker sends its run home this often, which bounds what a kill can cost
@@ -30,14 +35,17 @@ _PARSING = threading.Lock()  # two studies' tasks on one worker may have one nam
 
 
 class Job(NamedTuple):
+    """A run to finish and test. If it has `evolved`, its folder has a champion already, and only tests are left."""
+
     config: dict[str, Any]
     task: TaskSource | None
     pybullet_episodes: int
+    evolved: bool = False
     threads: int = 1
 
 
-class Parcel(NamedTuple):
-    """A job with all that it reads."""
+class RemoteJob(NamedTuple):
+    """A job with all that it reads, for a worker that shares no disk with the study."""
 
     job: Job
     inputs: dict[str, bytes]  # the files that the config names, by path
@@ -60,19 +68,36 @@ def _config(job: Job) -> Config:
 
 
 def _advance(job: Job, folder: Path, seconds: float = math.inf) -> bool:
-    """Go on with the run for a generation or more, and say whether it and its tests are complete."""
+    """Go on with the run for a generation or more, and return whether it and its tests are complete."""
     config = _config(job)
+    if job.evolved:
+        with files.claimed(folder, files.SUMMARY):
+            _complete_tests(job, config, folder)
+        return True
     with Run(config, folder, workers=job.threads) as run:
         deadline = time.monotonic() + seconds
         while not run.finished:
             run.step()
             if time.monotonic() > deadline and not run.finished:
                 return False
-        champion, episodes = run.finish(), job.pybullet_episodes
-        if episodes and run.summary["test"].get("pybullet", {}).get("episodes", 0) < episodes:
-            task = task_for_test(champion, world="pybullet")
-            run.record_test("pybullet", examine(champion, task, "pybullet", episodes, config.seed, 1))
+        run.finish()
+        _complete_tests(job, config, folder)
     return True
+
+
+def _complete_tests(job: Job, config: Config, folder: Path) -> None:
+    """Give the champion in `folder` each test that its summary lacks. Results on another protocol are put by."""
+    summary, protocol = files.read_summary(folder) or {}, config.protocol
+    champion = functools.cache(lambda: load_controller(folder))
+    recorded = first_result(summary).get("protocol")
+    if recorded is None or first_conflict(recorded, protocol.to_plain()):
+        result = examine(champion(), protocol, None, config.test_episodes, config.seed, job.threads)
+        summary = {"earlier_test": summary["test"]} | summary | {"test": {protocol.training_world: result}}
+        files.write_summary(folder, summary := summary | {"champion": genome_digest(read_champion(folder))})
+    if results_on_one_protocol(summary).get("pybullet", {}).get("episodes", 0) < job.pybullet_episodes:
+        task = parse_task(merge(protocol.to_plain(), unread_files(protocol, "pybullet")), "the study")
+        summary["test"]["pybullet"] = examine(champion(), task, "pybullet", job.pybullet_episodes, config.seed, 1)
+        files.write_summary(folder, summary)
 
 
 def _guarded(work: Callable[[], Reply]) -> Reply:
@@ -85,6 +110,7 @@ def _guarded(work: Callable[[], Reply]) -> Reply:
 
 
 def work_here(job: Job, folder: Path) -> Reply:
+    """Do a job in the study's own folder."""
     return _guarded(lambda: Reply(_advance(job, folder)))
 
 
@@ -96,14 +122,14 @@ def _with_texts(data: Any, change: Callable[[str], str]) -> Any:
     return change(data) if isinstance(data, str) else data
 
 
-def named_files(config: dict[str, Any]) -> dict[str, bytes]:
-    """The content of each file that a resolved config names. A run folder stands for its champion."""
+def named_files(config: dict[str, Any], read: Callable[[Path], bytes] = read_bytes) -> dict[str, bytes]:
+    """Return the content of each file that a resolved config names. A run folder stands for its champion."""
     found = {}
 
     def note(text: str) -> str:
         path = Path(text)
         if path.is_absolute() and (file := path / CHAMPION if path.is_dir() else path).is_file():
-            found[text] = read_bytes(file)
+            found[text] = read(file)
         return text
 
     _with_texts(config, note)
@@ -111,36 +137,54 @@ def named_files(config: dict[str, Any]) -> dict[str, bytes]:
 
 
 def run_files(folder: Path) -> dict[str, bytes]:
+    """Return the content of each file that a worker needs to go on with the run in a folder."""
     paths = (folder / name for name in RUN_FILES)
     return {path.name: read_bytes(path, limit=None) for path in paths if path.exists()}
 
 
-def store_run(folder: Path, config: dict[str, Any], run: dict[str, bytes]) -> None:
+def _store_run(folder: Path, config: dict[str, Any], run: dict[str, bytes]) -> None:
     files.write_config(folder, config)
     for name in RUN_FILES:
         if name in run:
             write_file(folder / name, run[name])
 
 
-def work_far_away(parcel: Parcel) -> Reply:
+def store_reply(folder: Path, job: Job, run: dict[str, bytes]) -> None:
+    """Write the files that a worker sent back into the job's folder."""
+    if job.evolved:
+        write_file(folder / files.SUMMARY, run[files.SUMMARY])
+        return
+    held = files.read_summary(folder)
+    if held and files.SUMMARY in run and json.loads(run[files.SUMMARY])["generations"] != held["generations"]:
+        retire_result(folder)
+    _store_run(folder, job.config, run)
+
+
+def _with_paths(run: dict[str, bytes], paths: dict[str, str]) -> dict[str, bytes]:
+    """Return a run's files with other paths in the champion and its results, which also name the champion's digest."""
+    run, replacements = dict(run), dict(paths)
+    for name in (CHAMPION, files.SUMMARY) if paths else ():
+        if old := run.get(name):
+            run[name] = json_text(_with_texts(json.loads(old), lambda text: replacements.get(text, text))).encode()
+            replacements[hashlib.sha256(old).hexdigest()] = hashlib.sha256(run[name]).hexdigest()
+    return run
+
+
+def work_far_away(remote: RemoteJob) -> Reply:
     """Work in a temporary folder, and reply with its files."""
 
     def work() -> Reply:
-        if parcel.version != __version__:
-            raise ModevoError(f"The worker has modevo_ros {__version__}, not {parcel.version}. Install the same there.")
+        if remote.version != __version__:
+            raise ModevoError(f"The worker has modevo_ros {__version__}, not {remote.version}. Install the same there.")
         with tempfile.TemporaryDirectory(prefix="modevo-") as name:
             scratch = Path(name).resolve()
-            here = {home: str(scratch / str(i) / Path(home).name) for i, home in enumerate(parcel.inputs)}
-            for home, content in parcel.inputs.items():
+            here = {home: str(scratch / str(i) / Path(home).name) for i, home in enumerate(remote.inputs)}
+            for home, content in remote.inputs.items():
                 write_file(Path(here[home]), content)
-            job = parcel.job._replace(config=_with_texts(parcel.job.config, lambda text: here.get(text, text)))
-            store_run(scratch / "run", job.config, parcel.run)
-            reply = _guarded(lambda: Reply(_advance(job, scratch / "run", parcel.seconds)))
+            job = remote.job._replace(config=_with_texts(remote.job.config, lambda text: here.get(text, text)))
+            _store_run(scratch / "run", job.config, _with_paths(remote.run, here))
+            reply = _guarded(lambda: Reply(_advance(job, scratch / "run", remote.seconds)))
             run = run_files(scratch / "run")
-        if here and CHAMPION in run:
-            homes = {path: home for home, path in here.items()}
-            champion = _with_texts(json.loads(run[CHAMPION]), lambda text: homes.get(text, text))
-            run[CHAMPION] = json_text(champion).encode()
-        return reply._replace(run=run)
+        return reply._replace(run=_with_paths(run, {path: home for home, path in here.items()}))
 
     return _guarded(work)

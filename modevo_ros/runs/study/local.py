@@ -5,13 +5,13 @@ import queue
 import signal
 import threading
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor  # it never runs the user's script again
 
 from modevo_ros.runs.study.job import Job, Reply, work_here
-from modevo_ros.runs.study.record import Slot
 
 
 def _follow(parent: int) -> None:
@@ -26,11 +26,12 @@ def _follow(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def run_locally(
-    slots: list[Slot], job_for: Callable[[Slot], Job], cores: int
-) -> Generator[tuple[Slot, Reply], None, None]:
-    """Each worker is a pool of one process, since a process that dies breaks its pool and fails all that it held."""
-    workers = min(cores, len(slots))
+def run_locally(jobs: dict[Path, Job], cores: int) -> Generator[tuple[Path, Reply], None, None]:
+    """Do each job in its folder, and yield the folder with the reply as each ends.
+
+    Each worker is a pool of one process, since a process that dies breaks its pool and fails all that it held.
+    """
+    workers = min(cores, len(jobs))
     pools: list[ProcessPoolExecutor] = []
     idle: queue.SimpleQueue[ProcessPoolExecutor] = queue.SimpleQueue()
 
@@ -38,21 +39,21 @@ def run_locally(
         pools.append(pool := ProcessPoolExecutor(1, initializer=_follow, initargs=(os.getpid(),)))
         idle.put(pool)
 
-    def run(slot: Slot) -> tuple[Slot, Reply]:
+    def run(folder: Path) -> tuple[Path, Reply]:
         pool = idle.get()
         try:
-            reply = pool.submit(work_here, job_for(slot)._replace(threads=cores // workers), slot.folder).result()
+            reply = pool.submit(work_here, jobs[folder]._replace(threads=cores // workers), folder).result()
         except BrokenProcessPool as error:
             add_pool()
-            return slot, Reply(failure=f"Its process died, perhaps for lack of memory.\n\n{error}")
+            return folder, Reply(failure=f"Its process died, perhaps for lack of memory.\n\n{error}")
         idle.put(pool)
-        return slot, reply
+        return folder, reply
 
     for _ in range(workers):
         add_pool()
     waiters = ThreadPoolExecutor(workers, "study")
     try:
-        for future in as_completed([waiters.submit(run, slot) for slot in slots]):
+        for future in as_completed([waiters.submit(run, folder) for folder in jobs]):
             yield future.result()
     finally:
         waiters.shutdown(wait=False, cancel_futures=True)

@@ -1,108 +1,117 @@
-"""What a study file asks for: its conditions, each checked as a config, and its seeds, tests and report."""
+"""Read a study's file and overrides, and check each of its conditions as a config."""
 
+import functools
 import itertools
 import math
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from modevo_ros.errors import ModevoError, suggest
-from modevo_ros.files.overrides import Overrides, merge, nested
+from modevo_ros.files.overrides import Overrides, leaves, merge, nested
 from modevo_ros.files.reading import Key, read_yaml
-from modevo_ros.files.schema import SettingError, fields_of, locate, parse, setting
-from modevo_ros.resources import find, shipped
-from modevo_ros.runs.config import Config, parse_config
-from modevo_ros.runs.layers import lay_over, read_config
+from modevo_ros.files.schema import Choice, Place, UnknownKeyError, dotted_keys, fields_of, locate, parse, plain
+from modevo_ros.networks.network import Architecture
+from modevo_ros.resources import CONFIG, find, find_in_run, shipped
+from modevo_ros.runs.config import Config, config_keys, parse_config, with_default_choices
+from modevo_ros.runs.layers import lay_over, read_config, tag_of
 from modevo_ros.runs.starting import load_ancestor
+from modevo_ros.runs.study.common import common_protocol, tested_on
+from modevo_ros.runs.study.design import MAX_RUNS, NAME_FACTOR, Design, Study, unused_design_keys
+from modevo_ros.runs.unused import is_the_users, unused_keys
+from modevo_ros.search.algorithm import Algorithm
 from modevo_ros.tasks.catalog import task_class, task_names
 from modevo_ros.tasks.seeds import MAX_SEED
 
 MAX_CONDITIONS = 200
-MAX_RUNS = 100_000
 MAX_NAME = 120
+_STUDY_KEYS = ("base", "conditions", "grid", *fields_of(Design))
+_CHOICES: dict[str, type[Choice]] = {"network": Architecture, "search": Algorithm}
+
+Settings = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Tests:
-    pybullet: int = setting(0, "Episodes in PyBullet for each champion.", low=0, high=10_000)
-
-
-@dataclass(frozen=True)
-class ReportSettings:
-    measure: Literal["best", "mean", "best_success"] = setting("best", "The column of `history.csv` to compare.")
-    threshold: float | None = setting(None, "Count the generations until the measure reaches this.")
-    generations: tuple[int, ...] = setting((), "Generations, from 0, at which to compare. By default the last.")
-    pass_rate: float = setting(0.5, "A champion passes if this share of its episodes succeed.", low=0, high=1)
-
-    def __post_init__(self) -> None:
-        if len(self.generations) > 50 or any(number < 0 for number in self.generations):
-            raise SettingError("generations", "must list at most 50 generations, none below 0.")
-
-
-@dataclass(frozen=True)
-class Design:
-    """The keys of a study file, beside `base`, `conditions`, `grid` and any key of a config."""
-
-    seeds: int = setting(10, "Runs of each condition, with seeds counted up from `seed`.", low=1, high=MAX_RUNS)
-    tests: Tests = field(default_factory=Tests)
-    report: ReportSettings = field(default_factory=ReportSettings)
-
-
-@dataclass(frozen=True)
-class Study:
-    name: str
-    design: Design
-    conditions: dict[str, Config]  # each with its first seed
-
-
-def _find(name: str | os.PathLike[str]) -> tuple[dict[str, Any], Path]:
+def _find(name: str | os.PathLike[str]) -> Settings:
     studies = shipped("studies")
     if path := find(name, studies):
-        return read_yaml(path), path.parent
-    if name in shipped() or name in task_names():  # one condition, unless the command line adds a grid
-        return {"base": name}, Path()
+        return read_yaml(path, "study")
+    if name in shipped() or name in task_names() or find_in_run(name, CONFIG):
+        return {"base": str(name)}  # one condition, unless the command line adds a grid
     raise ModevoError(f"{name}: is neither a file nor a shipped name. {suggest(name, studies | shipped())}")
 
 
-def load_study(name: str | os.PathLike[str], overrides: Overrides = ()) -> Study:
-    """The study in a YAML file or of a shipped name. Overrides of config keys hold in every condition."""
-    source, (raw, start), forced = str(name), _find(name), nested(overrides)
+def load_study(name: str | os.PathLike[str], overrides: Overrides = (), *, begun: bool = False) -> Study:
+    """Return the study in a YAML file or of a shipped name. Overrides of config keys hold in every condition.
+
+    A key that can have no effect is refused, unless the study has `begun` under a release that took it.
+    """
+    source, raw, forced = str(name), _find(name), nested(overrides)
+    shortened = "generations" in forced and "report.generations" not in dict(leaves(forced))
     named = _named(raw, forced, source)  # before `nested`, which would split a name at its dots
-    data = nested({key: value for key, value in raw.items() if key != "conditions"})
-    own_keys = ("base", "grid", *fields_of(Design))
-    data = merge(data, {key: forced.pop(key) for key in list(forced) if key in own_keys})
-    design = parse(Design, {key: data.pop(key) for key in list(data) if key in fields_of(Design)}, source)
-    axes = dict(_axes(data, source))
-    data.pop("grid", None)
-    count = len(named) * math.prod(map(len, axes.values()))
-    if count > MAX_CONDITIONS or count * design.seeds > MAX_RUNS:
+    shared = nested({key: value for key, value in raw.items() if key != "conditions"})
+    shared = merge(shared, {key: forced.pop(key) for key in list(forced) if key in _STUDY_KEYS})
+    written = {key: shared.pop(key) for key in list(shared) if key in fields_of(Design)}
+    design, axes = parse(Design, written, source), dict(_axes(shared, source))
+    shared.pop("grid", None)
+    check_size(len(named) * math.prod(map(len, axes.values())), design, source)
+    layers, factors = _cross(named, axes, name)
+
+    def resolve(*own: Settings) -> Settings:
+        # The overrides also lie beneath, or one that names an architecture would drop the condition's keys for it.
+        return lay_over(_layered([shared, forced, *own]), forced)
+
+    resolved, conditions = {}, {}
+    for title, own in layers.items():
+        try:
+            resolved[title] = resolve(*own)
+            config = _checked(resolved[title], design, source)
+            protocol = common_protocol(config, functools.reduce(merge, own), resolve)
+            conditions[title] = tested_on(config, protocol)
+        except ModevoError as error:
+            raise ModevoError(f"{error} (In the condition '{title}'.)" if len(layers) > 1 else str(error)) from None
+    _refuse_merged({title: _layered([shared, *own]) for title, own in layers.items()}, resolved, source)
+    study = Study(Path(name).stem, design, conditions, factors)
+    errors = itertools.chain(
+        _unused_axes(axes, forced),
+        _unused_choice_keys([shared, *named.values()], conditions),
+        _unused_everywhere(conditions, resolved),
+        unused_design_keys(study, written, shortened),
+    )
+    if not begun and (first := next(errors, None)):
+        raise first
+    return study
+
+
+def check_size(conditions: int, design: Design, source: str) -> None:
+    """Refuse a study with too many conditions or runs."""
+    if conditions > MAX_CONDITIONS or conditions * design.seeds > MAX_RUNS:
         raise ModevoError(
-            f"{source}: has {count:,} conditions and {count * design.seeds:,} runs; the limits are {MAX_CONDITIONS} "
-            f"and {MAX_RUNS:,}. Split it into several studies."
+            f"{source}: has {conditions:,} conditions and {conditions * design.seeds:,} runs; the limits are "
+            f"{MAX_CONDITIONS} and {MAX_RUNS:,}. Split it into several studies."
         )
-    conditions: dict[str, Config] = {}
-    unforced: dict[str, Any] = {}
+
+
+def _cross(
+    named: dict[str, Settings], axes: dict[str, list[Any]], name: str | os.PathLike[str]
+) -> tuple[dict[str, list[Settings]], dict[str, dict[str, str]]]:
+    """Return, by each condition's title, its own layers of settings, and its factors."""
+    layers, factors = {}, {}
     for (label, own), values in itertools.product(named.items(), itertools.product(*axes.values())):
         point = dict(zip(axes, values, strict=True))
         title = ", ".join(filter(None, [label, *(f"{key}={value}" for key, value in point.items())])) or Path(name).stem
-        if title in conditions:
+        if title in layers:
             raise ModevoError(
-                f"{source}: has the condition '{title}' twice. Repeat no value in a grid, and write 0.5, not 0,5."
+                f"{name}: has the condition '{title}' twice. Repeat no value in a grid, and write 0.5, not 0,5."
             )
-        # The overrides also lie beneath, or one that names an architecture would drop the condition's keys for it.
-        unforced[title] = _layered([data, forced, own, nested(point)], start)
-        try:
-            conditions[title] = _checked(lay_over(unforced[title], forced), design, source)
-        except ModevoError as error:
-            raise ModevoError(f"{error} (In the condition '{title}'.)" if count > 1 else str(error)) from None
-    _refuse_merged(unforced, forced, source)
-    return Study(Path(name).stem, design, conditions)
+        layers[title] = [own, nested(point)]
+        factors[title] = {NAME_FACTOR: label} if label and point else {}
+        factors[title] |= {str(key): str(value) for key, value in point.items()}
+    return layers, factors
 
 
 def _named(raw: dict[str, Any], forced: dict[str, Any], source: str) -> dict[str, dict[str, Any]]:
-    """Each named condition's own settings. Takes `conditions` out of `forced`."""
+    """Return each named condition's own settings. Takes `conditions` out of `forced`."""
     named: dict[str, dict[str, Any]] = {}
     for data in (raw, forced):
         section, place = data.get("conditions") or {}, locate(data, "conditions", source)
@@ -119,7 +128,7 @@ def _named(raw: dict[str, Any], forced: dict[str, Any], source: str) -> dict[str
 
 
 def _axes(data: dict[str, Any], source: str, dotted: str = "grid") -> Iterator[tuple[str, list[Any]]]:
-    """Each dotted key under `grid`, with its values."""
+    """Yield each dotted key under `grid`, with its values."""
     section: Any = data
     for name in dotted.split("."):
         section = section.get(name)
@@ -135,25 +144,31 @@ def _axes(data: dict[str, Any], source: str, dotted: str = "grid") -> Iterator[t
         yield Key.at(dotted.removeprefix("grid."), place.source, place.folder), section
 
 
-def _layered(layers: list[dict[str, Any]], start: Path) -> dict[str, Any]:
-    """The last `base` that a layer names, with the layers over it."""
+def _layered(layers: list[Settings]) -> Settings:
+    """Return the last `base` that a layer names, with the layers over it."""
     bases = [(key, value) for layer in layers for key, value in layer.items() if key == "base"]
-    config = read_config(str(bases[-1][1]), getattr(bases[-1][0], "folder", start)) if bases else {}
+    config = read_config(str(bases[-1][1]), getattr(bases[-1][0], "folder", Path())) if bases else {}
     for layer in layers:
         config = lay_over(config, {key: value for key, value in layer.items() if key != "base"})
+    # A later layer that chose another network or search has dropped the keys of the earlier ones. Those that were
+    # not written for one kind hold for every kind that has them.
+    for section, choice in _CHOICES.items():
+        chosen = tag_of(with_default_choices(config), section, choice.tag)
+        for keys in (layer.get(section) for layer in layers):
+            if chosen in choice.options and isinstance(keys, dict) and keys.get(choice.tag, chosen) == chosen:
+                usable = {key: value for key, value in keys.items() if key in fields_of(choice.option(chosen))}
+                config = lay_over(config, {section: usable}) if usable else config
     return config
 
 
-def _checked(data: dict[str, Any], design: Design, source: str) -> Config:
-    known = [*fields_of(Config), *fields_of(task_class(data, source))]
-    for key in data:
-        if key not in known:
-            valid = [*known, "base", "conditions", "grid", *fields_of(Design)]
-            problem = (
-                "belongs at the top of the study." if key in valid else f"is not a known key. {suggest(key, valid)}"
-            )
-            raise locate(data, key, source).error(problem)
-    config = parse_config(data, source)
+def _checked(data: Settings, design: Design, source: str) -> Config:
+    task_keys = fields_of(task_class(data, source))
+    if misplaced := [key for key in data if key in _STUDY_KEYS and key not in task_keys]:
+        raise locate(data, misplaced[0], source).error("belongs at the top of the study.")
+    try:
+        config = parse_config(data, source)
+    except UnknownKeyError as error:
+        raise error.among([*config_keys(data, source), *_STUDY_KEYS, *dotted_keys(Design)]) from None
     if config.evaluator != "native":
         raise locate(data, "evaluator", source).error("is graph, but a study runs without the nodes. Use native.")
     if config.seed + design.seeds - 1 > MAX_SEED:
@@ -161,15 +176,56 @@ def _checked(data: dict[str, Any], design: Design, source: str) -> Config:
     load_ancestor(config)
     if design.tests.pybullet:
         config.protocol.open_world("pybullet").close()  # a task with no such world fails now
-    return config
+    test = _as_trained(config, design.tests.as_trained, source)
+    return parse_config(data | {"test": test}, source) if test else config
 
 
-def _refuse_merged(before: dict[str, dict[str, Any]], forced: dict[str, Any], source: str) -> None:
+def _as_trained(config: Config, keys: tuple[str, ...], source: str) -> Settings:
+    """Return the task settings at these dotted keys, as they are when the condition's training ends."""
+    trained = dict(leaves(config.at(config.generations - 1).task.to_plain()))
+    del trained["task"]
+    chosen: Settings = {}
+    for key in keys:
+        if not (under := {leaf: value for leaf, value in trained.items() if f"{leaf}.".startswith(f"{key}.")}):
+            raise ModevoError(f"{source}: tests.as_trained has '{key}', which the task lacks. {suggest(key, trained)}")
+        chosen |= under
+    return merge(nested(chosen), config.test)
+
+
+def _refuse_merged(before: dict[str, Settings], after: dict[str, Settings], source: str) -> None:
     """Refuse overrides that wipe out the difference between two conditions."""
-    after = {title: lay_over(data, forced) for title, data in before.items()}
     for one, other in itertools.combinations(before, 2):
         if after[one] == after[other] and before[one] != before[other]:
             raise ModevoError(
                 f"{source}: the overrides make the conditions '{one}' and '{other}' the same. "
                 "Leave out the key that they differ in."
             )
+
+
+def _unused_axes(axes: dict[str, list[Any]], forced: Settings) -> Iterator[ModevoError]:
+    for key in axes:
+        place = Place("the study").child(key)
+        if key == "seed":
+            yield ModevoError(f"{place.source}: grid.seed would compare a condition with itself. Set seeds=N instead.")
+        elif any(f"{key}.".startswith(f"{given}.") for given, _ in leaves(forced)):
+            yield ModevoError(f"{place.source}: grid.{key} cannot be used, since an override sets it. Leave one out.")
+
+
+def _unused_choice_keys(layers: list[Settings], conditions: dict[str, Config]) -> Iterator[ModevoError]:
+    """Yield an error for each key of `network` or `search` that was written for any kind, and that no kind has."""
+    for layer, (section, choice) in itertools.product(layers, _CHOICES.items()):
+        if isinstance(keys := layer.get(section), dict) and choice.tag not in keys:
+            known = {key: None for config in conditions.values() for key in plain(getattr(config, section))}
+            for key in keys:
+                if key not in known and is_the_users(place := locate(layer, f"{section}.{key}", "")):
+                    yield UnknownKeyError(place, known)
+
+
+def _unused_everywhere(conditions: dict[str, Config], resolved: dict[str, Settings]) -> Iterator[ModevoError]:
+    """Yield an error for each key that has no effect in any of the conditions that have it."""
+    unused = {title: unused_keys(config, resolved[title]) for title, config in conditions.items()}
+    values = {title: dict(leaves(data)) for title, data in resolved.items()}
+    for title, errors in unused.items():
+        for key, error in errors.items():
+            if all(key in unused[other] for other in conditions if values[other].get(key) == values[title][key]):
+                yield error

@@ -1,90 +1,90 @@
-"""A study's folder: `study.json`, which says what it should hold, and where each run and each failure lies."""
+"""A study's `study.json`, which says what its folder should hold, and how a new command may change that."""
 
+import contextlib
 import hashlib
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from modevo_ros.errors import ModevoError
-from modevo_ros.files.formats import check_format, stored
-from modevo_ros.files.overrides import first_difference
+from modevo_ros.files.formats import VERSION, check_format, stored
+from modevo_ros.files.overrides import first_conflict, first_difference
 from modevo_ros.files.reading import parse_json, read_bytes
-from modevo_ros.files.schema import SettingError, parse, plain, setting
+from modevo_ros.files.schema import parse, plain
 from modevo_ros.files.writing import json_text, write_file
+from modevo_ros.resources import RECORD, resume_command
+from modevo_ros.runs.champion import result_folders
 from modevo_ros.runs.config import Config, parse_config
-from modevo_ros.runs.folder import read_summary
+from modevo_ros.runs.folder import with_ancestor_named
+from modevo_ros.runs.study.design import NAME_FACTOR, ReportSettings, Study, Tests
 from modevo_ros.runs.study.job import named_files
-from modevo_ros.runs.study.plan import MAX_RUNS, ReportSettings, Study, Tests
+from modevo_ros.runs.study.slot import Condition, Slot, Summary, results_on_one_protocol
 from modevo_ros.tasks.catalog import fingerprint
-
-RECORD = "study.json"
-
-
-@dataclass(frozen=True)
-class Condition:
-    name: str
-    config: dict[str, Any]  # resolved, with the first seed
-    seeds: int = setting(1, "How many runs.", low=1, high=MAX_RUNS)
-    files: dict[str, str] = field(default_factory=dict)  # the SHA-256 of a user's task and of each named file
-
-    def __post_init__(self) -> None:
-        if not all(isinstance(self.config.get(key), int) for key in ("seed", "generations")):
-            raise SettingError("config", "lacks its seed or generations. Restore the file from a copy.")
-
-    @property
-    def folder_name(self) -> str:
-        """The name if it is harmless in a path, else what is harmless of it and a digest of the whole."""
-        safe = re.sub(r"[^A-Za-z0-9_]+", "-", self.name).strip("-")[:60]
-        digest = hashlib.sha256(self.name.encode()).hexdigest()[:8]
-        return safe if safe == self.name else f"{safe}-{digest}".lstrip("-")
-
-
-class Slot(NamedTuple):
-    """One run of a study."""
-
-    condition: Condition
-    seed: int
-    folder: Path
-
-    @property
-    def failure(self) -> Path:
-        """The file that says why the last attempt failed."""
-        return self.folder.with_name(f"{self.folder.name}.failed.txt")
-
-    def evolved(self) -> dict[str, Any] | None:
-        """The run's summary, if its evolution is complete."""
-        summary = read_summary(self.folder)
-        wanted = self.condition.config["generations"]
-        return summary if summary and (summary["generations"] >= wanted or summary.get("reached_target")) else None
 
 
 @dataclass(frozen=True)
 class Record:
+    """The content of `study.json`.
+
+    Attributes:
+        shorter: The conditions as they were before a command asked for more generations, if one has.
+    """
+
     name: str
     conditions: tuple[Condition, ...]
     tests: Tests
     report: ReportSettings
+    shorter: tuple[Condition, ...] = ()
 
     @classmethod
     def of(cls, study: Study) -> "Record":
+        """Return the record of a study that is new."""
         conditions = tuple(
-            Condition(name, config.to_plain(), study.design.seeds, _digests(config))
+            Condition(
+                name,
+                config.to_plain(),
+                study.design.seeds,
+                _digests(config),
+                study.factors[name],
+                config.protocol.to_plain(),
+                VERSION,
+            )
             for name, config in study.conditions.items()
         )
         return cls(study.name, conditions, study.design.tests, study.design.report)
 
     def slots(self, folder: Path) -> Iterator[Slot]:
-        """Seed by seed, so that an unfinished study has about as many runs of each condition."""
-        for index in range(max((condition.seeds for condition in self.conditions), default=0)):
-            for condition in self.conditions:
-                if index < condition.seeds:
-                    seed = condition.config["seed"] + index
-                    yield Slot(condition, seed, folder / "runs" / condition.folder_name / f"seed-{seed}")
+        """Yield the runs seed by seed, so that an unfinished study has about as many of each condition."""
+        return _slots(self.conditions, folder)
 
-    def is_tested(self, summary: dict[str, Any]) -> bool:
-        return summary["test"].get("pybullet", {}).get("episodes", 0) >= self.tests.pybullet
+    def is_tested(self, summary: Summary) -> bool:
+        """Return whether a run's champion has been tested in each world that the study asks for."""
+        return results_on_one_protocol(summary).get("pybullet", {}).get("episodes", 0) >= self.tests.pybullet
+
+    def furthest(self, folder: Path) -> "Record":
+        """Return this record, or that of the `shorter` study while more of its runs have ended."""
+        if self.shorter and _count_ended(self.shorter, folder) > _count_ended(self.conditions, folder):
+            return replace(self, conditions=self.shorter)
+        return self
+
+
+def _slots(conditions: Iterable[Condition], folder: Path) -> Iterator[Slot]:
+    listed = list(conditions)
+    for index in range(max((condition.seeds for condition in listed), default=0)):
+        for condition in listed:
+            if index < condition.seeds:
+                seed = condition.config["seed"] + index
+                yield Slot(condition, seed, folder / "runs" / condition.folder_name / f"seed-{seed}")
+
+
+def _count_ended(conditions: Iterable[Condition], folder: Path, *, failures: bool = True) -> int:
+    count = 0
+    for slot in _slots(conditions, folder):
+        with contextlib.suppress(ModevoError):
+            count += (failures and slot.failure.exists()) or slot.evolved() is not None
+    return count
 
 
 def _digests(config: Config) -> dict[str, str]:
@@ -93,34 +93,102 @@ def _digests(config: Config) -> dict[str, str]:
 
 
 def read_record(folder: Path) -> Record:
+    """Return the record of the study in a folder."""
     path = folder / RECORD
-    return parse(Record, check_format(parse_json(read_bytes(path), str(path)), "study", str(path)), str(path))
+    data = parse_json(read_bytes(path), str(path))
+    record = parse(Record, check_format(data, "study", str(path)), str(path))
+    return (
+        replace(record, conditions=tuple(map(_from_version_1, record.conditions))) if data["version"] == 1 else record
+    )
 
 
-def extend_record(folder: Path, asked: Record) -> None:
-    """Add what is `asked` to the folder's record. No run ever leaves the record, and none changes its meaning."""
+def _from_version_1(condition: Condition) -> Condition:
+    """Version 1 kept a condition's factors only in its title, which is `name, key=value, key=value`."""
+    name, *parts = re.split(r"(?:^|, )([\w.]+)=", condition.name)
+    factors = dict(zip(parts[::2], parts[1::2], strict=True))
+    if not factors or any(key.partition(".")[0] not in {*condition.config, "base"} for key in factors):
+        factors = {}
+    elif name:
+        factors = {NAME_FACTOR: name} | factors
+    return replace(condition, config=with_ancestor_named(condition.config), factors=factors)
+
+
+def extend_record(folder: Path, asked: Record) -> Record:
+    """Add what is `asked` to the folder's record, and return the record of the asked conditions as it now stands.
+
+    No finished run ever leaves the record, and none changes its meaning. Runs that an earlier command asked for and
+    never finished do leave it, so that a mistyped command does no lasting harm.
+    """
     old = read_record(folder) if (folder / RECORD).exists() else replace(asked, conditions=())
-    conditions = {condition.name: condition for condition in old.conditions}
-    for new in asked.conditions:
-        if was := conditions.get(new.name):
-            _check_same(was, new, folder)
-        conditions[new.name] = replace(new, seeds=max(new.seeds, was.seeds if was else 0))
-    folders: dict[str, str] = {}
-    for name, condition in conditions.items():
-        if (other := folders.setdefault(condition.folder_name.casefold(), name)) != name:
-            raise ModevoError(f"The conditions '{other}' and '{name}' would share a folder on some disks. Rename one.")
-    record = replace(asked, conditions=tuple(conditions.values()))
+    held = {condition.name: condition for condition in old.conditions}
+    wanted = {
+        new.name: _continued(held[new.name], new, folder) if new.name in held else new for new in asked.conditions
+    }
+    lengths = {name: (held[name].generations, new.generations) for name, new in wanted.items() if name in held}
+    _check_shortening([wanted[name] for name, (was, now) in lengths.items() if now < was], old, folder)
+    conditions = []
+    for name, condition in (held | wanted).items():
+        seeds = wanted[name].seeds if name in wanted else 0
+        if name in held and held[name].seeds > seeds:
+            seeds = max(seeds, _seeds_with_results(held[name], folder))
+        conditions += [replace(condition, seeds=seeds)] * (seeds > 0)
+    _check_folder_names(conditions)
+    shorter = old.furthest(folder).conditions if any(now > was for was, now in lengths.values()) else old.shorter
+    is_back = all(wanted[each.name].generations <= each.generations for each in shorter if each.name in wanted)
+    keeps_shorter = not is_back or not any(each.name in wanted for each in shorter)
+    record = replace(asked, conditions=tuple(conditions), shorter=shorter if keeps_shorter else ())
     write_file(folder / RECORD, json_text(stored("study", plain(record))))
+    return replace(asked, conditions=tuple(wanted.values()))
 
 
-def _check_same(old: Condition, new: Condition, folder: Path) -> None:
-    fix = "A study is never overwritten: choose another folder, or another name for the condition."
-    longer = {"generations": max(old.config["generations"], new.config["generations"])}
-    held = old.config
-    if held != new.config and held.get("task") == new.config["task"] and old.files == new.files:
-        held = parse_config(held, str(folder / RECORD)).to_plain()  # keys newer than the study get their defaults
-    if difference := first_difference(held | longer, new.config):
-        key, was, now = difference
-        raise ModevoError(f"{folder}: holds the condition '{old.name}' with {key}={was}, not {now}. {fix}")
-    if difference := first_difference(old.files, new.files):
-        raise ModevoError(f"{folder}: the file at {difference[0]} has changed since the study began. {fix}")
+def _seeds_with_results(condition: Condition, folder: Path) -> int:
+    """Return how many seeds it takes to reach the last one that has ever finished."""
+    slots = enumerate(_slots([condition], folder), 1)
+    return max((count for count, slot in slots if result_folders(slot.folder)), default=0)
+
+
+def _check_folder_names(conditions: list[Condition]) -> None:
+    folders: dict[str, str] = {}
+    for condition in conditions:
+        if (other := folders.setdefault(condition.folder_name.casefold(), condition.name)) != condition.name:
+            raise ModevoError(
+                f"The conditions '{other}' and '{condition.name}' would share a folder on some disks. Rename one."
+            )
+
+
+def _refusal(folder: Path, old: Condition, difference: tuple[str, Any, Any]) -> ModevoError:
+    key, was, now = difference
+    return ModevoError(
+        f"{folder}: holds the condition '{old.name}' with {key}={was!s:.120}, not {now!s:.120}. A study is never "
+        "overwritten: choose another folder or another name for the condition, or go on with that study as it is: "
+        + resume_command("study", folder)
+    )
+
+
+def _continued(old: Condition, new: Condition, folder: Path) -> Condition:
+    """Return `new` as the continuation of `old`, or refuse it if the runs of the one are not those of the other."""
+    free, held = {"generations": None, "test": None}, old.config
+    if held.get("task") == new.config["task"]:
+        if conflict := first_conflict(old.files, new.files):
+            fix = "Restore it, or choose another folder."
+            raise ModevoError(f"{folder}: the file at {conflict[0]} has changed since the study began. {fix}")
+        if held | free != new.config | free:  # keys that are newer than the study get their defaults
+            held = parse_config(held, str(folder / RECORD)).to_plain()
+    if difference := first_difference(held | free, new.config | free):
+        raise _refusal(folder, old, difference)
+    # More generations can bring in a stage, and so another protocol. Version 1 had no common one.
+    is_fixed = old.began_in > 1 and old.generations == new.generations
+    if is_fixed and (conflict := first_conflict({"test": old.protocol}, {"test": new.protocol})):
+        raise _refusal(folder, old, conflict)
+    return replace(new, began_in=old.began_in)
+
+
+def _check_shortening(shortened: list[Condition], old: Record, folder: Path) -> None:
+    """Refuse fewer generations than finished runs have, unless the study was once as short."""
+    names, before = [new.name for new in shortened], {(each.name, each.generations) for each in old.shorter}
+    longer = [condition for condition in old.conditions if condition.name in names]
+    if all((new.name, new.generations) in before for new in shortened):
+        return
+    if _count_ended(longer, folder, failures=False) and not _count_ended(shortened, folder, failures=False):
+        was = next(condition for condition in longer if condition.name == names[0])
+        raise _refusal(folder, was, ("generations", was.generations, shortened[0].generations))
