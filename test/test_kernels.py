@@ -9,6 +9,7 @@ from typing import Annotated
 
 import numpy as np
 import pytest
+from numba import TypingError
 from scipy import stats
 
 import modevo_ros
@@ -84,7 +85,7 @@ def test_a_kernel_cannot_overwrite_a_section_of_the_settings():
     def overwrite(settings: Limits) -> None:
         settings.left = settings.right
 
-    with pytest.raises(TypeError, match="settings are read-only"):
+    with pytest.raises(TypingError, match="settings are read-only"):
         overwrite.bind(np.zeros(2, np.float32))
 
 

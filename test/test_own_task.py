@@ -113,6 +113,48 @@ def test_no_stored_file_gets_its_code_run(tmp_path):
     assert not mark.exists()
 
 
+PLAIN = """
+import numpy as np
+from modevo_ros.kit import Port, Tally, Task
+from modevo_ros.tasks.world import World
+
+class Counter(World):
+    def reset(self, seed):
+        self.pushes = []
+        return np.zeros(1)
+
+    def step(self, action):
+        self.pushes.append(action[0])
+        return np.zeros(1)
+
+    @property
+    def done(self):
+        return len(self.pushes) >= self.task.steps
+
+    def tally(self):
+        return Tally(len(self.pushes), {"pushed": sum(self.pushes)})
+
+class Plain(Task):
+    name, period, steps = "plain", 0.1, 3
+    inputs = outputs = (Port("push", "m", -1, 1),)
+    measures, weights, worlds = ("pushed",), {"pushed": 1.0}, {"python": Counter}
+"""
+
+
+def test_a_task_with_a_plain_world_needs_no_stages(tmp_path):
+    file = tmp_path / "plain.py"
+    file.write_text(PLAIN)
+    result = modevo_ros.evolve(task=file, out=tmp_path / "run", **SHORT)
+    pushed = 3 * result.champion.step([0.0])[0]
+    assert result.summary["test"]["python"]["mean_fitness"] == pytest.approx(pushed)
+    file.write_text(PLAIN.replace("def tally", "def count"))
+    with pytest.raises(ModevoError, match="Counter has no `tally`"):
+        modevo_ros.Problem(task=file)
+    file.write_text(PLAIN + "    def terms(self, tally): return {'pushed': 1.0}")
+    with pytest.raises(ModevoError, match=r"terms gives 'pushed' with shape \(\)"):
+        modevo_ros.Problem(task=file)
+
+
 ENDING = "s.done = s.x < 0.0\n"
 
 
@@ -126,6 +168,18 @@ ENDING = "s.done = s.x < 0.0\n"
         ("s.x = 1.0", "s.y = 1.0", "line 20: numba cannot compile reset.*Declare"),
         ("s.x = 1.0", "if s.x > 0: s.x = 1.0", "line 20: numba cannot compile reset.*where"),
         ("observation[0] = s.x", "observation[0] = observation[1] = s.x", "line 24: index 1 is outside observation"),
+        ("s.x = 1.0", "s.done = s.done | s.x > 1", "line 20: numba cannot compile reset.*comparison in brackets"),
+        ("s.x = 1.0", "self.steps = 1", "line 20: numba cannot compile reset.*read-only"),
+        ("    x: Lanes", "    x: Lanes; count: int", "State.count is not Lanes"),
+        ("    x: Lanes", "    x: Lanes = 1.0", "State.x is given a value"),
+        ("    x: Lanes", "    x: Lanes; a: list[Lanes]; b: list[Lanes]", "open-ended lists a and b"),
+        ("    x: Lanes", "    x: Lanes; a: list[list[Lanes]]", "State.a holds a list with no length"),
+        (
+            "reset(self, s: State)",
+            "reset(self, s: type('Other', (Episode,), {}))",
+            "reset takes Other, sense takes State",
+        ),
+        ("observation[0] = s.x", "observation[0] += s.x", r"line 22: sense does not set observation\[0\]"),
         ("observation[0] = s.x", "pass", r"line 22: sense does not set observation\[0\]"),
         ("0.0 * action[0]", "action[1]", "line 28: index 1 is outside action, whose length is 1"),
         (", observation: Rows", "", "line 22: sense has other arguments"),

@@ -56,10 +56,14 @@ def explain(error: Exception) -> Exception:
 
 def checked_index(builder: Any, index: ir.Value, length: ir.Value) -> ir.Value:
     """Return LLVM code for an index from 0, where a negative one counts from the end. A wrong one raises."""
-    usual = builder.block
-    with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", index, length)):
+    lowering, usual = builder.lowering, builder.block
+    is_outside = builder.icmp_unsigned(">=", index, length)  # as an unsigned number, a negative one is huge
+    if lowering.index_is_never_negative():
+        lowering.fail_if(is_outside, _OUTSIDE, index, length)
+        return index
+    with cgutils.if_unlikely(builder, is_outside):
         from_start = builder.add(index, length)
-        builder.lowering.fail_if(builder.icmp_unsigned(">=", from_start, length), _OUTSIDE, index, length)
+        lowering.fail_if(builder.icmp_unsigned(">=", from_start, length), _OUTSIDE, index, length)
         negative = builder.block
     result = builder.phi(_INTP)
     result.add_incoming(index, usual)
@@ -108,6 +112,22 @@ class _CheckedLowering(lowering.Lower):
         length = self.context.get_function(len, types.intp(self.typeof(variable.name)))
         return length(self.builder, [self.loadvar(variable.name)])
 
+    def index_is_never_negative(self) -> bool:
+        """Return whether the present index is a constant from 0, or that of a `for index in range(count)`.
+
+        LLVM cannot tell, and allowing for a negative index everywhere costs the Khepera task 4%.
+        """
+        origin = self._operation.index
+        if isinstance(origin, int):
+            return origin >= 0
+        for step in ("pair_first", "iternext", "getiter"):
+            origin = guard(get_definition, self.func_ir, origin) if isinstance(origin, numba_ir.Var) else None
+            origin = origin.value if isinstance(origin, numba_ir.Expr) and origin.op == step else None
+        call = origin and guard(get_definition, self.func_ir, origin)
+        if not (isinstance(call, numba_ir.Expr) and call.op == "call" and len(call.args) == 1 and not call.vararg):
+            return False
+        return getattr(self.typeof(call.func.name), "typing_key", None) is range
+
     def fail_if(self, condition: ir.Value, problem: str, number: ir.Value, length: ir.Value) -> None:
         with cgutils.if_unlikely(self.builder, condition):
             self._note(problem, number, length)
@@ -118,7 +138,7 @@ class _CheckedLowering(lowering.Lower):
         operation, name = self._operation, ""
         if problem:
             indexed = operation.value if isinstance(operation, numba_ir.Expr) else operation.target
-            name = self._source_of(indexed) or "a list"
+            name = self._source_of(indexed) or "the list or tuple"
         text = self.context.insert_const_string(module, json.dumps([place, self._shipped, problem, name]))
         take_note = ir.FunctionType(ir.VoidType(), [text.type, _INTP, _INTP])
         self.builder.call(cgutils.get_or_insert_function(module, take_note, _NOTE_SYMBOL), [text, number, length])

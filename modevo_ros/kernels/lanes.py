@@ -11,8 +11,10 @@ from typing import Annotated, Any, TypeAlias
 
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.core.typing.templates import AbstractTemplate, infer, infer_global
 from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model
+
+from modevo_ros.kernels import sums
 
 LANES = 32
 
@@ -29,19 +31,20 @@ class VectorType(types.Type):
         super().__init__(name)
 
     @property
-    def llvm(self) -> ir.VectorType:
-        element = {"Lanes": ir.FloatType(), "Mask": ir.IntType(1), "Words": ir.IntType(32)}[self.name]
-        return ir.VectorType(element, LANES)
+    def llvm(self) -> Any:
+        vector = ir.VectorType({"Mask": ir.IntType(1), "Words": ir.IntType(32)}.get(self.name, ir.FloatType()), LANES)
+        return ir.ArrayType(vector, 2) if self == summed_type else vector
 
     def unify(self, context: Any, other: types.Type) -> types.Type | None:
-        """Let a variable start as a plain number, as in `total = 0.0`."""
-        if self == mask_type and not _is_truth(other):
-            return lanes_type.unify(context, other)
-        is_lesser = isinstance(other, (types.Number, types.Boolean)) or other in (self, mask_type)
-        return self if is_lesser else None
+        """Let a variable start as a plain number, as in `total = 0.0`, or as a narrower vector."""
+        if self == mask_type:
+            return self if _is_truth(other) else lanes_type.unify(context, other)
+        is_narrower = isinstance(other, (types.Number, types.Boolean)) or other == mask_type
+        return self if is_narrower or (self, other) == (summed_type, lanes_type) else None
 
 
 lanes_type, mask_type, words_type = VectorType("Lanes"), VectorType("Mask"), VectorType("Words")
+summed_type = VectorType("SummedLanes")  # a value and its rounding error; see `sums`
 
 
 def _is_truth(kind: types.Type) -> bool:
@@ -64,12 +67,18 @@ def splat(builder: ir.IRBuilder, scalar: ir.Value) -> ir.Value:
 @lower_cast(types.Number, VectorType)
 @lower_cast(types.Boolean, VectorType)
 def _broadcast(context: Any, builder: ir.IRBuilder, source: Any, target: VectorType, value: ir.Value) -> Any:
+    if target == summed_type:
+        return sums.exactly(builder, context.cast(builder, value, source, lanes_type))
     element = {lanes_type: types.float32, mask_type: types.boolean, words_type: types.uint32}[target]
     return splat(builder, context.cast(builder, value, source, element))
 
 
 @lower_cast(VectorType, VectorType)
 def _convert(context: Any, builder: ir.IRBuilder, source: Any, target: VectorType, value: ir.Value) -> Any:
+    if source == summed_type:
+        return context.cast(builder, builder.extract_value(value, 0), lanes_type, target)
+    if target == summed_type:
+        return sums.exactly(builder, context.cast(builder, value, source, lanes_type))
     if target == mask_type:
         return builder.fcmp_unordered("!=", context.cast(builder, value, source, lanes_type), lanes_type.llvm(0))
     if source == mask_type:
@@ -81,8 +90,9 @@ def _operand_type(args: tuple[Any, ...]) -> VectorType | None:
     """Return the type in which an operator takes these operands: that of the widest."""
     if not all(isinstance(arg, (VectorType, types.Number, types.Boolean)) for arg in args):
         return None
-    present = [kind for kind in (lanes_type, words_type, mask_type) if kind in args]
-    return lanes_type if present and any(isinstance(arg, types.Float) for arg in args) else next(iter(present), None)
+    widest = next((kind for kind in (summed_type, lanes_type, words_type, mask_type) if kind in args), None)
+    has_float = any(isinstance(arg, types.Float) for arg in args)
+    return lanes_type if has_float and widest in (words_type, mask_type) else widest
 
 
 def _define(functions: list[Any], emitters: dict[VectorType, Callable[..., Any]], compares: bool = False) -> None:
@@ -115,7 +125,13 @@ def _llvm_function(name: str) -> Callable[..., Any]:
 
 def _comparison(symbol: str) -> dict[VectorType, Callable[..., Any]]:
     compare = ir.IRBuilder.fcmp_unordered if symbol == "!=" else ir.IRBuilder.fcmp_ordered
+
+    def compare_sums(builder: ir.IRBuilder, *operands: ir.Value) -> Any:
+        """Compare what would be stored, so that a sum which `clip` lets through is not then rounded past its bound."""
+        return compare(builder, symbol, *(builder.extract_value(sums.settle(builder, each), 0) for each in operands))
+
     return {
+        summed_type: compare_sums,
         lanes_type: lambda builder, a, b: compare(builder, symbol, a, b),
         words_type: lambda builder, a, b: builder.icmp_unsigned(symbol, a, b),
     }
@@ -132,8 +148,8 @@ def sqrt(value: Lanes) -> Lanes:
 
 
 _B = ir.IRBuilder
-_define([operator.add, operator.iadd], {lanes_type: _B.fadd, words_type: _B.add})
-_define([operator.sub, operator.isub], {lanes_type: _B.fsub, words_type: _B.sub})
+_define([operator.add, operator.iadd], {lanes_type: _B.fadd, words_type: _B.add, summed_type: sums.add})
+_define([operator.sub, operator.isub], {lanes_type: _B.fsub, words_type: _B.sub, summed_type: sums.subtract})
 _define([operator.mul, operator.imul], {lanes_type: _B.fmul, words_type: _B.mul})
 _define([operator.truediv, operator.itruediv], {lanes_type: _B.fdiv})
 _define([operator.and_, operator.iand], {mask_type: _B.and_, words_type: _B.and_})
@@ -150,15 +166,38 @@ for _name, _symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==",
     _define([getattr(operator, _name)], _comparison(_symbol), compares=True)
 
 
+class _MixedTuples(AbstractTemplate):
+    """Let `(s.x, 2 * s.y)` be indexed and looped over, although only its first item is `SummedLanes`."""
+
+    def generic(self, args: Any, keywords: Any) -> Any:
+        uniform = tuple(self._uniform(arg) for arg in args)
+        return self.context.resolve_function_type(self.key, uniform, keywords) if uniform != tuple(args) else None
+
+    def _uniform(self, kind: Any) -> Any:
+        is_mixed = isinstance(kind, types.Tuple) and _holds_vectors(kind)
+        item = self.context.unify_types(*kind) if is_mixed else None
+        return kind if item is None else types.UniTuple(item, len(kind))
+
+
+def _holds_vectors(kind: Any) -> bool:
+    return any(map(_holds_vectors, kind)) if isinstance(kind, types.BaseTuple) else isinstance(kind, VectorType)
+
+
+infer(type("MixedLoop", (_MixedTuples,), {"key": "getiter"}))
+for _function in (operator.getitem, enumerate, zip):
+    infer_global(_function)(_MixedTuples)
+
+
 @intrinsic
 def where(typing: Any, mask: Mask, chosen: Lanes, other: Lanes) -> Any:
     """Return `chosen` in the lanes where `mask` holds, and `other` elsewhere. A number holds unless it is 0."""
     if not isinstance(mask, (VectorType, types.Number, types.Boolean)):
         return None
-    kind = words_type if words_type in (chosen, other) else lanes_type
+    kind = next((kind for kind in (words_type, summed_type) if kind in (chosen, other)), lanes_type)
     if mask_type in (chosen, other) and _is_truth(chosen) and _is_truth(other):
         kind = mask_type
-    return kind(mask_type, kind, kind), lambda context, builder, signature, args: builder.select(*args)
+    select: Any = sums.select if kind == summed_type else _B.select
+    return kind(mask_type, kind, kind), lambda context, builder, signature, args: select(builder, *args)
 
 
 @intrinsic

@@ -9,6 +9,7 @@ import dataclasses
 import functools
 import itertools
 from collections.abc import Iterable, Iterator
+from numbers import Integral
 from typing import Annotated, Any, NamedTuple, TypeAlias, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -46,7 +47,7 @@ class derived(functools.cached_property):
 class Leaf(NamedTuple):
     """One number, or one for each lane."""
 
-    kind: str  # lanes, mask, words, index, float, int or bool
+    kind: str  # lanes, mask, words, index, float, int or bool; or summed or rounded, from `with_exact_sums`
     size: int  # float32 slots
 
     @property
@@ -130,8 +131,8 @@ def layout_of(annotation: Any) -> Any:
         return Bounded(item, 1 + item.size * args[1])
     if origin is Annotated and get_origin(args[0]) is list:
         item = layout_of(get_args(args[0])[0])
-        is_counted = item and isinstance(args[1], int) and args[1] > 0
-        return Series(item, item.size * args[1]) if is_counted else None
+        is_counted = item and isinstance(args[1], Integral) and int(args[1]) > 0
+        return Series(item, item.size * int(args[1])) if is_counted else None
     if origin is tuple and args[-1:] != (...,):
         items = [layout_of(arg) for arg in args]
         return _group_of(items) if items and all(items) else None
@@ -162,6 +163,20 @@ def _leaves_of(layout: Any) -> Iterator[Leaf]:
             yield from _leaves_of(part)
 
 
+def with_exact_sums(layout: Any, tracking: bool = True) -> Any:
+    """Return a state's layout with two rows for each `Lanes`: the value, and its rounding error (see `sums`).
+
+    A stage that is not `tracking` computes as in a short episode, and clears the error of each field that it sets.
+    """
+    if isinstance(layout, Structure):
+        fields = ((name, with_exact_sums(field, tracking)) for name, _, field in layout.fields)
+        return Structure.of(layout.name, fields)
+    if isinstance(layout, Series):
+        item = with_exact_sums(layout.item, tracking)
+        return Series(item, layout.size // layout.item.size * item.size)
+    return Leaf("summed" if tracking else "rounded", 2 * LANES) if layout.kind == "lanes" else layout
+
+
 def open_item_size(layout: Structure) -> int:
     """Return the slots in one item of a structure's open-ended list, or 0 if it has none."""
     *_, last = layout.fields[-1]
@@ -181,7 +196,7 @@ def _annotations(cls: type) -> Iterator[tuple[str, Any]]:
     yield from get_type_hints(cls, include_extras=True).items()
     for name in dir(cls) if dataclasses.is_dataclass(cls) else ():
         if isinstance(member := getattr(cls, name, None), derived):
-            yield name, get_type_hints(member.func)["return"]
+            yield name, get_type_hints(member.func).get("return")
 
 
 def allocate(size: int) -> Floats:
@@ -272,7 +287,10 @@ class View:
         return part if isinstance(part, View) else part.item(0)
 
     def __setitem__(self, key: str | int, value: float) -> None:
-        self._parts[key].fill(value)
+        part = self._parts[key]
+        part.fill(value)
+        if len(part) > LANES:  # the rounding error of an exact sum
+            part[LANES:] = 0
 
     def __getattr__(self, name: str) -> Any:
         if name not in self.__dict__["_parts"]:

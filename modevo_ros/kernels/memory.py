@@ -4,11 +4,13 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.errors import TypingError
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import intrinsic
 
-from modevo_ros.kernels.lanes import LANES, Lanes, Words, lanes_type, splat, words_type
+from modevo_ros.kernels import sums
+from modevo_ros.kernels.lanes import LANES, Lanes, Words, lanes_type, splat, summed_type, words_type
 from modevo_ros.kernels.layout import Bounded, Floats, Group, Leaf, Series, Structure, layout_of
 from modevo_ros.kernels.memory_types import POINTER, ListType, MemoryType, StackType, type_of
 
@@ -26,6 +28,7 @@ __all__ = [
 ]
 
 _INTP, _INT32 = cgutils.intp_t, cgutils.int32_t
+_MOST_FLOATS = 2**31  # of a table, that an index can reach
 
 
 def _load_as(builder: ir.IRBuilder, pointer: ir.Value, kind: ir.Type) -> ir.Value:
@@ -66,12 +69,14 @@ def _load_leaf(context: Any, builder: ir.IRBuilder, pointer: ir.Value, leaf: Lea
 def store(context: Any, builder: ir.IRBuilder, pointer: ir.Value, layout: Any, kind: Any, value: Any) -> None:
     """Emit LLVM code that writes `value`, of numba's type `kind`. A record is copied."""
     if not (isinstance(layout, Leaf) and layout.per_lane) and not _is_record(layout):
-        raise TypeError("a stage can assign only to one Lanes field at a time, and settings are read-only")
+        raise TypingError("only a field of the state can be assigned to; settings are read-only")
     if isinstance(layout, Structure):
         move(builder, pointer, context.cast(builder, value, kind, type_of(layout)), _INTP(layout.size))
         return
-    stored = {"index": types.int32, "mask": lanes_type}.get(layout.kind, type_of(layout))
+    stored = {"index": types.int32, "mask": lanes_type, "rounded": summed_type}.get(layout.kind, type_of(layout))
     value = context.cast(builder, value, kind, stored)
+    if layout.kind == "summed":
+        value = sums.settle(builder, value)
     builder.store(value, builder.bitcast(pointer, value.type.as_pointer()), align=4)
 
 
@@ -117,19 +122,22 @@ def _load_cells(builder: ir.IRBuilder, table: ir.Value, index: ir.Value, width: 
     """Return LLVM code for each lane's cell of `width` floats. An index is clamped, and an empty table gives zeros."""
     cell = ir.VectorType(ir.FloatType(), width)
     start, length = cgutils.unpack_tuple(builder, table, 2)
-    last = builder.sub(builder.udiv(length, _INTP(width)), _INTP(1))
-    is_empty = builder.icmp_signed("<", last, _INTP(0))
     zeros = cgutils.global_constant(builder.module, builder.module.get_unique_name("zeros"), cell(0))
-    start = builder.select(is_empty, zeros, builder.bitcast(start, zeros.type))
-    last = builder.select(builder.icmp_signed("<", last, _INTP(2**31)), last, _INTP(2**31 - 1))
-    last = splat(builder, builder.trunc(last, _INT32))
+    start = builder.select(builder.icmp_signed("<", length, _INTP(width)), builder.bitcast(zeros, POINTER), start)
+    length = builder.select(builder.icmp_signed("<", length, _INTP(_MOST_FLOATS)), length, _INTP(_MOST_FLOATS))
+    last = builder.trunc(builder.sub(builder.udiv(length, _INTP(width)), _INTP(1)), _INT32)
+    offsets = builder.mul(_clamped(builder, index, splat(builder, last)), index.type([width] * LANES))
+    places = (builder.extract_element(offsets, _INT32(lane)) for lane in range(LANES))
+    return [_load_as(builder, builder.gep(start, [builder.zext(place, _INTP)]), cell) for place in places]
+
+
+def _clamped(builder: ir.IRBuilder, index: ir.Value, last: ir.Value) -> ir.Value:
+    """Return LLVM code for each index held from 0 to `last`."""
     # A NaN that was cut to a whole number is "poison" to LLVM, which may then drop the clamp. Freezing prevents that.
     frozen = ir.Instruction(builder.block, index.type, "freeze", [index])
     builder._insert(frozen)
     index = builder.select(builder.icmp_signed("<", frozen, last), frozen, last)
-    index = builder.select(builder.icmp_signed(">", index, index.type(0)), index, index.type(0))
-    places = (builder.zext(builder.extract_element(index, _INT32(lane)), _INTP) for lane in range(LANES))
-    return [builder.load(builder.gep(start, [place]), align=4) for place in places]
+    return builder.select(builder.icmp_signed(">", index, index.type(None)), index, index.type(None))
 
 
 def _shuffle(builder: ir.IRBuilder, first: ir.Value, second: ir.Value, order: Any) -> ir.Value:

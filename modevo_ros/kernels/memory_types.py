@@ -8,12 +8,14 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import NativeValue, models, register_model, unbox
 
-from modevo_ros.kernels.lanes import lanes_type, mask_type, words_type
+from modevo_ros.kernels.lanes import lanes_type, mask_type, summed_type, words_type
 from modevo_ros.kernels.layout import Bounded, Group, Leaf, Series, Structure
 
 POINTER = ir.FloatType().as_pointer()
 _LEAF_TYPES = {
     "lanes": lanes_type,
+    "summed": summed_type,
+    "rounded": lanes_type,
     "mask": mask_type,
     "words": words_type,
     "index": types.intp,

@@ -1,17 +1,20 @@
 """An episode's state, as a task's stages see it: rows of `Lanes`, with one row for each field."""
 
 import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from modevo_ros.errors import ModevoError
 from modevo_ros.kernels.chance import Stream
 from modevo_ros.kernels.lanes import LANES, Lanes, Mask
-from modevo_ros.kernels.layout import Leaf, Series, Structure, layout_of, open_item_size
+from modevo_ros.kernels.layout import Leaf, Series, Structure, layout_of, open_item_size, with_exact_sums
+from modevo_ros.kernels.sources import is_shipped
 
 if TYPE_CHECKING:
     from modevo_ros.tasks.task import Task
 
 STAGES = ("reset", "sense", "act", "referee")
+LONG_EPISODE = 5000  # steps; up to here, a float32 sum of three terms a step is within 0.1%
 
 
 class Episode:
@@ -19,7 +22,7 @@ class Episode:
 
     random: Stream
     done: Mask  # `referee` sets it to end the episode before the limit
-    steps: Lanes  # control steps so far, counted between `act` and `referee`
+    steps: Lanes  # control steps so far, counted between `act` and `referee`; last, since it may take two rows
 
 
 def state_class(task: "Task") -> type:
@@ -32,11 +35,17 @@ def state_class(task: "Task") -> type:
     raise ModevoError(f"the stages disagree on the state: {taken}. Make one of these a subclass of the others.")
 
 
-def layout_of_state(task: "Task") -> Structure:
-    """Return the layout of the task's state. Whatever other bases its class has, `Episode`'s fields come first."""
+def layout_of_state(task: "Task", function: Callable[..., None] | None = None) -> Structure:
+    """Return the layout of the task's state, as the stage with this `function` sees it. The places are the same in all.
+
+    Whatever other bases the class has, `Episode`'s fields come first. In a long episode, sums are kept exact, except
+    in the shipped `reset`, `sense` and `act`: those move a champion alike for any `steps`, and leave sums to `referee`.
+    """
     state = state_class(task)
     fields = {name: layout for cls in (Episode, state) for name, _, layout in layout_of(cls).fields}
-    return Structure.of(state.__name__, fields.items())
+    layout = Structure.of(state.__name__, fields.items())
+    is_dynamics = function is not None and is_shipped(function) and function is not task.referee.function
+    return with_exact_sums(layout, tracking=not is_dynamics) if task.steps > LONG_EPISODE else layout
 
 
 def count_rows(task: "Task") -> int:

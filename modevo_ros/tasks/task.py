@@ -190,4 +190,4 @@ class Task(ABC):
 
     def state_layout_for(self, function: Callable[..., None]) -> Structure:
         """Return the state as the stage with this function is compiled for it."""
-        return self.state_layout
+        return layout_of_state(self, function)

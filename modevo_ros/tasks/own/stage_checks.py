@@ -29,7 +29,12 @@ _HINTS = {
     r"Unknown attribute|Cannot resolve setattr": (
         "Declare it as a field of the state, as a numeric setting, or as a method under @derived with a return type."
     ),
-    r"Untyped global name": "Put @inline on a function that a stage calls; a constant must be a number or a tuple.",
+    r"Untyped global name": "Put @inline on a function of your own. docs/own_task.md lists what else a stage may use.",
+    r"reflected list": "Make a constant list a tuple.",
+    r"tuple index out of range": "Indices count from 0, or from -1 at the end.",
+    r"^truth\(list": "Test its length, as in len(x) > 0.",
+    r"read-only": "Set a class or list within the state one field at a time.",
+    r"^No conversion from .* to none": "A stage returns nothing. It writes to the state or the observation.",
     r"^(floor|sqrt)\((?!Lanes)": "It takes Lanes. Make them of a plain number with to_lanes(x).",
     r"Lanes|Mask": "On Lanes, use + - * / ** and the functions of modevo_ros.kit, not those of Python, math or numpy.",
 }
@@ -116,7 +121,7 @@ def _compile(name: str, stage: Stage, path: str) -> None:
     try:
         stage.address  # noqa: B018 - compiles
     except Exception as error:  # numba raises many kinds
-        text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+        text = re.sub(r"\x1b\[[0-9;]*m", "", str(error)).replace("SummedLanes", "Lanes")
         lines = re.findall(rf'File "[^"]*{re.escape(Path(path).name)}", line (\d+)', text)
         lines += re.findall(rf"{re.escape(path)} \((\d+)\)", text)
         telling = [line.strip() for line in text.splitlines() if line.strip()]
