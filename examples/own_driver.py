@@ -2,7 +2,7 @@
 
 python examples/own_driver.py
 modevo check-driver
-modevo launch run_khepera controller:=avoid robot:=external
+modevo launch run controller:=avoid robot:=external
 """
 
 import sys

@@ -4,10 +4,12 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib.metadata import distributions, version
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from packaging.requirements import Requirement
 
 import modevo_ros
 
@@ -39,6 +41,31 @@ def test_the_manifest_has_the_packages_version():
     assert ElementTree.parse(ROOT / "package.xml").findtext("version") == modevo_ros.__version__
 
 
+def test_rosdep_is_asked_for_nothing_that_it_would_need_pip_for():
+    keys = [element.text for element in ElementTree.parse(ROOT / "package.xml").iter() if "depend" in element.tag]
+    assert "rclpy" in keys
+    assert not [key for key in keys if key.endswith("-pip")]
+
+
+def test_the_requirements_outrank_ubuntus_coverage_and_hold_numba_to_tested_releases(prefix):
+    [installed] = distributions(path=[str(prefix / "lib/python3/site-packages")])
+    needed = {need.name: need.specifier for need in map(Requirement, installed.requires) if not need.marker}
+    assert "7.4.4" not in needed["coverage"]
+    assert version("numba") in needed["numba"]
+    assert "0.99" not in needed["numba"]
+
+
+@pytest.mark.skipif(not shutil.which("make"), reason="needs make")
+@pytest.mark.parametrize("target", ["demo", "test"])
+def test_make_keeps_to_numpy_1_and_leaves_out_the_ros_wheels_where_ros_is_sourced(target):
+    environment = {"PATH": os.environ["PATH"], "ROS_DISTRO": "jazzy"}
+    plan = subprocess.check_output(["make", "--dry-run", "--always-make", target], cwd=ROOT, env=environment, text=True)
+    [install] = [line for line in plan.splitlines() if "pip install" in line]
+    assert install.startswith(".venv-jazzy/")
+    assert '"numpy<2"' in install
+    assert "ros]" not in install
+
+
 def test_an_install_has_every_file_where_ros_and_the_package_look(prefix):
     site = prefix / "lib/python3/site-packages"
     assert files_under(site, "modevo_ros") == files_under(ROOT, "modevo_ros")
@@ -47,7 +74,6 @@ def test_an_install_has_every_file_where_ros_and_the_package_look(prefix):
     for script in (ROOT / "scripts").iterdir():
         assert os.access(prefix / "lib/modevo_ros" / script.name, os.X_OK)
         assert (site / "modevo_ros/nodes" / f"{script.name}.py").exists()
-    # With -S there are no libraries, as for the system's Python that runs `ros2 launch`.
-    code = "from modevo_ros.graphs.graph import resource; print(resource())"
+    code = "from modevo_ros.resources import resource; print(resource())"
     found = subprocess.check_output([sys.executable, "-S", "-c", code], cwd=site, text=True)
     assert Path(found.strip()) == prefix / "share/modevo_ros"

@@ -19,13 +19,13 @@ def add_place(parser: ArgumentParser) -> None:
 
 
 def visit(name: str, arguments: Namespace) -> AbstractContextManager["Visitor"]:
-    from modevo_ros.graphs.arguments import check_namespace
+    from modevo_ros.graphs.namespace import join_namespaces
     from modevo_ros.graphs.runner import require_ros
 
     if not 1 <= arguments.wait <= 3600:
         raise ModevoError(f"--wait is {arguments.wait}; it must be from 1 to 3600 seconds.")
-    check_namespace(arguments.namespace)
+    namespace = join_namespaces("/", arguments.namespace)
     require_ros()
     from modevo_ros.nodes.visitor import visiting
 
-    return visiting(name, "/" + arguments.namespace.strip("/"), arguments.discovery, arguments.wait)
+    return visiting(name, namespace, arguments.discovery, arguments.wait)

@@ -42,7 +42,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _import_problem(modules: str) -> str | None:
-    """In another process, since a library built for another numpy or ROS can crash the one that imports it."""
+    """Return why an import fails, if it does. It runs apart, since a library built for another numpy can crash."""
     trial = subprocess.run(
         [sys.executable, "-P", "-c", f"import {modules}"], capture_output=True, text=True, timeout=PATIENCE
     )
@@ -66,14 +66,16 @@ def _core() -> Iterator[Finding]:
 
 
 def _ros() -> Iterator[Finding]:
-    from modevo_ros.graphs.graph import why_no_rviz
     from modevo_ros.graphs.runner import HOW_TO_GET_ROS
+    from modevo_ros.graphs.viewers import why_no_rviz
 
     distro, wheels = os.environ.get("ROS_DISTRO"), importlib.util.find_spec("ros_wheels_bootstrapper")
     if distro and wheels:
         detail = f"ROS {distro} is sourced, and clashes with the ROS wheels here. Make an environment without `[ros]`."
         yield Finding("rclpy", False, detail)
-    elif problem := _import_problem("rclpy.experimental, nav_msgs.msg, std_srvs.srv, visualization_msgs.msg"):
+    elif distro and _import_problem("numpy; assert numpy.__version__.startswith('1.')"):
+        yield Finding("rclpy", False, f"ROS {distro} is built against numpy 1.26. Run `pip install 'numpy<2'`.")
+    elif problem := _import_problem("rclpy.experimental, diagnostic_msgs.msg, nav_msgs.msg, std_srvs.srv"):
         yield Finding("rclpy", False, f"{problem}. The nodes need rclpy 7.1.4 or later. {HOW_TO_GET_ROS}")
     else:
         source = "the ROS wheels" if wheels else f"ROS {distro or 2}"

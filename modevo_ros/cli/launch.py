@@ -7,18 +7,17 @@ import signal
 import sys
 from argparse import ArgumentParser, Namespace
 
-from modevo_ros.graphs.families import LAUNCHES
-
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("name", help=f"one of {', '.join(LAUNCHES)}")
+    parser.add_argument("name", help="evolve or run, or one of their presets, such as evolve_khepera or run_blimp")
     parser.add_argument("arguments", nargs="*", default=[], metavar="arg:=value", help="as for `ros2 launch`")
     parser.add_argument("-s", "--show-args", action="store_true", help="list the launch's arguments, and exit")
 
 
 def run(arguments: Namespace) -> None:
-    from modevo_ros.graphs.arguments import arguments_of, parse_words
+    from modevo_ros.graphs.arguments import parse_words
     from modevo_ros.graphs.graph import build_graph
+    from modevo_ros.graphs.resolving import arguments_of
     from modevo_ros.graphs.runner import run_graph
 
     launch = arguments.name.removesuffix(".launch.py")

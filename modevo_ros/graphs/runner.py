@@ -9,7 +9,8 @@ import time
 from pathlib import Path
 
 from modevo_ros.errors import ModevoError
-from modevo_ros.graphs.graph import Graph, Process, Role
+from modevo_ros.graphs.graph import Graph
+from modevo_ros.graphs.process import Process, Role
 
 POLL_SECONDS = 0.05
 GRACE_SECONDS = 6.0  # from SIGINT to SIGKILL
@@ -20,7 +21,7 @@ HOW_TO_GET_ROS = (
 
 
 def node_command(executable: str) -> list[str]:
-    """Runs one of our nodes under this Python."""
+    """Return the command that runs one of our nodes under this Python."""
     # -P keeps the current folder's files from shadowing modules, unless it is where this package was found.
     safe_path = [] if Path(__file__).parents[2] == Path.cwd() else ["-P"]
     return [sys.executable, *safe_path, "-m", "modevo_ros.nodes", executable]
@@ -49,6 +50,7 @@ def run_graph(graph: Graph) -> None:
         _wait_for_outcome(children)
     finally:
         _end([child for _, child in children])
+        graph.release()
 
 
 def _wait_for_outcome(children: list[tuple[Process, subprocess.Popen[bytes]]]) -> None:

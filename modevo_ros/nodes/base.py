@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidParameterTypeException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -18,15 +19,22 @@ _KINDS = {str: "text, in quotes", int: "a whole number", float: "a number with a
 
 
 class ModevoNode(Node):
-    """`process.main` spins it until `ending` is set, then calls `close`, while it can still publish."""
+    """`process.main` spins it until `ending` is set, then calls `close`, while it can still publish.
+
+    Attributes:
+        finished: It has no work left undone. Only a node whose job has an end sets it to false.
+    """
+
+    finished = True
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.ending = threading.Event()
         self._error: BaseException | None = None
+        self._wall_clock = Clock(clock_type=ClockType.STEADY_TIME)
 
     def setting(self, name: str, default: Value, description: str, *, changes: bool = False) -> Value:
-        """Declare a parameter and give its value. Unless it `changes`, it is read only."""
+        """Declare a parameter and return its value. Unless it `changes`, it is read only."""
         descriptor = ParameterDescriptor(description=description, read_only=not changes)
         try:
             return self.declare_parameter(name, default, descriptor).value
@@ -57,6 +65,10 @@ class ModevoNode(Node):
 
         self.create_service(Trigger, f"~/{name}", serve)
 
+    def create_wall_timer(self, seconds: float, callback: Callable[[], None]) -> Any:
+        """Return a timer that keeps real time. Under `use_sim_time`, those of `create_timer` stand with /clock."""
+        return self.create_timer(seconds, callback, clock=self._wall_clock)
+
     def make_executor(self) -> Any:
         return SingleThreadedExecutor()
 
@@ -77,8 +89,7 @@ class ModevoNode(Node):
     def close(self) -> None:
         """Stop motors, save and free. It runs however the node ends, short of SIGKILL."""
 
-    def outcome(self) -> int:
-        """The exit status, after `close`."""
+    def raise_failure(self) -> None:
+        """Raise the error that was given to `fail`, if there was one."""
         if self._error:
             raise self._error
-        return 0

@@ -60,6 +60,11 @@ class Description:
     outputs: Ports
     measures: tuple[str, ...]  # those of the task that it observes by itself
 
+    @property
+    def name(self) -> str:
+        """The task's name. With it, a description can stand for its task in `check_fit`."""
+        return self.task
+
     def message(self) -> String:
         return String(data=json.dumps(stored("world", asdict(self)) | {"version": VERSION}))
 
@@ -70,7 +75,7 @@ class Description:
 
 
 def controller_message(text: str, source: str) -> String:
-    """`text` is a controller file's, and `source` says where it came from."""
+    """Return the announcement of a controller file's `text`. `source` says where it came from."""
     return String(data=json.dumps({"source": source, "file": text}))
 
 
@@ -79,8 +84,13 @@ def read_controller(message: String) -> Controller:
     return Controller.from_json(content["file"], content["source"])
 
 
+def controller_text(message: String) -> str:
+    """Return the text of the controller file that a message announces."""
+    return json.loads(message.data)["file"]
+
+
 def values_in(message: JointState, names: list[str]) -> Any:
-    """The message's values, in the order of `names`."""
+    """Return the message's values, in the order of `names`."""
     if message.name == names and len(message.position) == len(names):
         return message.position
     values = dict(zip(message.name, message.position, strict=False))

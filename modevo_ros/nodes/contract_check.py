@@ -45,9 +45,10 @@ class ContractCheck:
         self._visitor, self._episode, self._answering = visitor, "", False
         self._observations: list[tuple[float, JointState]] = []
         self._results, self._beats = visitor.listen(contract.RESULT), visitor.listen(contract.BUSY)
+        self._statuses = visitor.listen(contract.STATUS)
 
     def run(self) -> Iterator[tuple[str, str, str]]:
-        """Yields "ok", "FAIL" or "skip", with what was checked and the reason."""
+        """Yield "ok", "FAIL" or "skip", with what was checked and the reason."""
         first = (self._describes_itself, self._has_the_topics, self._names_its_task, self._begins_an_episode)
         rest = (self._keeps_time, self._observes, self._ends_with_a_result, self._halts, self._refuses, self._beats_on)
         try:
@@ -181,7 +182,9 @@ class ContractCheck:
             raise ModevoError(f"It refused to set task, seed, speed and episode: {reason}")
         if not self._visitor.wait(lambda: self._observations):
             others = f" Some came with {min(self._strays)!r}." if self._strays else ""
-            raise ModevoError(f"No observation came with the frame_id {self._episode!r}.{others}")
+            said = self._result().get("error") or (self._statuses[-1][1].data if self._statuses else "")
+            cause = f" It says: {said}" if said else others
+            raise ModevoError(f"No observation came with the frame_id {self._episode!r}.{cause}")
 
     def _on_observation(self, message: JointState) -> None:
         if message.header.frame_id.removesuffix(contract.PREVIEW) != self._episode:

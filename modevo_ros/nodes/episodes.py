@@ -53,20 +53,29 @@ class Episodes:
         self._clients: dict[str, Any] = {}
         self._ids = (f"{prefix}-{number}" for prefix in [uuid.uuid4().hex[:8]] for number in itertools.count(1))
         self._playing: str | None = None  # the world's node, during an episode
-        for topic in (contract.DESCRIPTION, contract.RESULT, contract.BUSY):
+        self._loaded: Any = None  # the controller node's announcement of what `load` gave it
+        for topic in (contract.DESCRIPTION, contract.RESULT, contract.BUSY, contract.CONTROLLER):
             self._follow(topic)
 
     def description(self) -> contract.Description:
-        """Of the world, once there is one."""
+        """Return the world's description, once there is a world."""
         return contract.Description.read(self._first(contract.DESCRIPTION, "No world has described itself."))
 
     def loaded_controller(self) -> Controller:
-        """The one in the controller node, once there is one."""
-        self._follow(contract.CONTROLLER)
+        """Return the controller in the controller node, once there is one."""
         return contract.read_controller(self._first(contract.CONTROLLER, "No controller node has a controller."))
 
     def load(self, controller: Controller) -> None:
-        self.request(self._controller_node, controller_json=controller.to_json())
+        """Put a controller in the controller node, which then takes no other's while this node lives."""
+        text = controller.to_json()
+        self.request(self._controller_node, controller_json=text, held_by=self._node.get_name())
+
+        def is_announced() -> bool:
+            self._loaded = self._latest[contract.CONTROLLER.name]
+            return self._loaded is not None and contract.controller_text(self._loaded) == text
+
+        if not self._wait(is_announced, SILENCE_PATIENCE):
+            raise ModevoError(f"{self._controller_node} has not announced the controller that it was given.")
 
     def play(self, task: Task, seed: int, speed: float = 0.0) -> Tally:
         """Run an episode with the loaded controller, at `speed` times real time or, for 0, as fast as it goes."""
@@ -80,6 +89,7 @@ class Episodes:
             if self._result().get("episode") != episode and not self._wait_for_change(heard):
                 raise ModevoError(f"{world} has been silent for {SILENCE_PATIENCE:g} s. Check that it still runs.")
         self._playing = None
+        self._check_controller()
         return read_tally(result, task, world)
 
     def halt(self) -> None:
@@ -106,14 +116,19 @@ class Episodes:
                 break
         raise ModevoError(f"{node} does not answer. Check that it still runs.")
 
+    def _check_controller(self) -> None:
+        """Refuse to credit an episode to the loaded controller if another has answered, as after a node's restart."""
+        loaded, latest = self._loaded, self._latest[contract.CONTROLLER.name]
+        if loaded and latest is not loaded and contract.controller_text(latest) != contract.controller_text(loaded):
+            raise ModevoError(f"{self._controller_node} changed its controller, so the episode cannot be counted.")
+
     def _follow(self, topic: contract.Topic) -> None:
         def keep(message: Any) -> None:
             self._latest[topic.name] = message
             self._news.set()
 
-        if topic.name not in self._latest:
-            self._latest[topic.name] = None
-            topic.subscribe(self._node, keep)
+        self._latest[topic.name] = None
+        topic.subscribe(self._node, keep)
 
     def _first(self, topic: contract.Topic, problem: str) -> Any:
         if not self._wait(lambda: self._latest[topic.name] is not None, START_PATIENCE):
@@ -138,7 +153,7 @@ class Episodes:
             raise ModevoError(f"{count} nodes {what}, and either might answer. End one, or use another namespace.")
 
     def _wait(self, ready: Callable[[], bool], patience: float) -> bool:
-        """Counts idle polls, not the clock, so that a suspended laptop or Ctrl-Z does not run a deadline out."""
+        """Return whether `ready` came true. It counts idle polls, so that Ctrl-Z does not run a deadline out."""
         while patience > 0:
             self._news.clear()
             if self._node.ending.is_set() or self.cancelled():
@@ -156,7 +171,7 @@ def request_for(parameters: dict[str, Any]) -> Any:
 
 
 def read_tally(result: dict[str, Any], task: Task, world: str) -> Tally:
-    """The tally in a result from the node `world`."""
+    """Return the tally in a result from the node `world`."""
     if "error" in result:
         raise ModevoError(f"{world} gave up an episode: {result['error']}")
     tally, needed = result.get("tally"), ("steps", *task.measures)

@@ -13,7 +13,8 @@ from typing import Any
 from std_msgs.msg import Float64, Int64
 
 from modevo_ros.errors import ModevoError
-from modevo_ros.graphs.families import check_family
+from modevo_ros.graphs.arguments import CONFIG_KEYS, UNSET
+from modevo_ros.graphs.families import MAIN_FAMILY, check_family
 from modevo_ros.networks.controller import Controller
 from modevo_ros.networks.network import Genomes
 from modevo_ros.nodes import contract
@@ -22,7 +23,7 @@ from modevo_ros.nodes.manager import Manager
 from modevo_ros.runs.config import load_config
 from modevo_ros.runs.folder import new_folder
 from modevo_ros.runs.history import Generation
-from modevo_ros.runs.protocol import task_for_test, unseen_seeds
+from modevo_ros.runs.protocol import unseen_seeds
 from modevo_ros.runs.results import describe_run
 from modevo_ros.runs.run import Run
 from modevo_ros.tasks.seeds import Purpose, Seeds, episode_seeds
@@ -40,10 +41,10 @@ class EvolutionManager(Manager):
     def __init__(self) -> None:
         super().__init__("evolution_manager")
         self._config_name = self.setting("config", "", "A YAML file, or a shipped name. Empty: the task's own.")
-        self._config_name = self._config_name or self.own_task.get("task") or self.launch.partition("_")[2] or "khepera"
+        self._config_name = self._config_name or self.own_task.get("task") or MAIN_FAMILY
         self._out = self.setting("out", "", "The run folder, new or to resume. Empty: a new one under runs/.")
         self._workers = count_workers(self.setting("workers", 0, "Threads for the search; 0 for one a core.") or None)
-        self._config = load_config(self._config_name, self.overrides)
+        self._config = load_config(self._config_name, self.overrides | self._config_keys())
         check_family(self.launch, self._config.task.name, self._config_name)
         if self.episode_count:
             unseen_seeds(self._config.seed, self.episode_count)  # refuses a bad number now, not after the search
@@ -54,7 +55,18 @@ class EvolutionManager(Manager):
         self._generations = self.create_publisher(Int64, "~/generation", contract.LATCHED)
         self._best = self.create_publisher(Float64, "~/best_fitness", contract.LATCHED)
         self._mean = self.create_publisher(Float64, "~/mean_fitness", contract.LATCHED)
-        self.create_timer(PROGRESS_SECONDS, self._report)
+        self.create_wall_timer(PROGRESS_SECONDS, self._report)
+
+    def _config_keys(self) -> dict[str, Any]:
+        """Return those of the config's keys that are set as parameters of their own."""
+        chosen = {}
+        for key in CONFIG_KEYS:
+            unset: Any = "" if key == "evaluator" else UNSET
+            if (value := self.setting(key, unset, f"The config's {key}; {unset!r} leaves it as it is.")) != unset:
+                if self.overrides.get(key, value) != value:
+                    raise ModevoError(f"{key} is {value}, but {self.overrides[key]} in overrides. Give it once.")
+                chosen[key] = value
+        return chosen
 
     def work(self) -> None:
         config = self._config
@@ -87,16 +99,13 @@ class EvolutionManager(Manager):
         from modevo_ros.analysis.fitness_plot import save_fitness_plot  # matplotlib takes half a second to load
 
         save_fitness_plot(run.folder)
-        if self.episode_count and (result := self.examine(champion, self._protocol(champion), self._config.seed, 0.0)):
+        if self.episode_count and (result := self.examine(champion, self.protocol(champion), self._config.seed, 0.0)):
             world = self.episodes.description().world
             run.record_test("graph" if world == self._config.task.training_world else world, result)
         print(describe_run(run.summary, run.folder), flush=True)
 
-    def _protocol(self, controller: Controller) -> Task:
-        return task_for_test(controller, world=self.episodes.description().world)
-
     def _evaluate(self, task: Task, network: Any, genomes: Genomes, seeds: Seeds) -> Tally:
-        """The `Evaluator` that sends every episode through the controller node and the world."""
+        """Send every episode through the controller node and the world. This is an `Evaluator`."""
         tallies, settings = [], task.to_plain()
         for number, (genome, row) in enumerate(zip(genomes, seeds.tolist(), strict=True), 1):
             self.episodes.load(Controller(network, genome, period=task.period, task=settings))
@@ -142,7 +151,7 @@ class EvolutionManager(Manager):
                     self.caption(generation=shown.generation, fitness=f"{shown.best:.4g}")
                     seed = episode_seeds(Purpose.TRAINING, self._config.seed, 1, generation=shown.generation).item()
                     until = time.monotonic() + SHOW_SECONDS
-                    self.episodes.play(self._protocol(leader), seed, self.speed)
+                    self.episodes.play(self.protocol(leader), seed, self.speed)
             except Interrupted:
                 self.episodes.halt()
             except ModevoError as error:

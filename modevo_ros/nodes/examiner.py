@@ -1,23 +1,25 @@
 """The examiner node: it puts the controller node's controller through its task's test, and prints the result."""
 
+from modevo_ros.graphs.arguments import UNSET
 from modevo_ros.graphs.families import check_family
 from modevo_ros.nodes.manager import Manager
-from modevo_ros.runs.protocol import task_for_test, unseen_seeds
+from modevo_ros.runs.protocol import seed_for_test, unseen_seeds
 from modevo_ros.runs.results import describe
 
 
 class Examiner(Manager):
     def __init__(self) -> None:
         super().__init__("examiner")
-        self._seed = self.setting("seed", 0, "Chooses the episodes.")
-        unseen_seeds(self._seed, self.episode_count)  # refuses a bad number before the wait for the other nodes
+        seed = self.setting("seed", UNSET, f"Chooses the episodes; {UNSET} for the seed of the controller's run.")
+        self._seed = None if seed == UNSET else seed
+        unseen_seeds(self._seed or 0, self.episode_count)  # refuses a bad number before the wait for the other nodes
 
     def work(self) -> None:
-        controller, world = self.episodes.loaded_controller(), self.episodes.description()
-        task = task_for_test(controller, self.overrides, world.world)
+        world, controller = self.episodes.description(), self.episodes.loaded_controller()
+        task = self.protocol(controller, self.overrides)
         check_family(self.launch, task.name, controller.source)
         pace = f" at {self.speed:g}× real time (speed:=0 for no limit)" if self.speed and world.lock_step else ""
         self.get_logger().info(f"Running {controller.source} in {world.node}{pace}.")
-        result = self.examine(controller, task, self._seed, self.speed)
+        result = self.examine(controller, task, seed_for_test(controller, self._seed), self.speed)
         outcome = describe(result) if result else "stopped before the end of the first."
         print(f"Controller on unseen {self.episodes.description().world} episodes: {outcome}", flush=True)

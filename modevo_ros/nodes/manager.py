@@ -2,32 +2,31 @@
 
 import shlex
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from std_msgs.msg import String
 
 from modevo_ros.errors import ModevoError
-from modevo_ros.files.overrides import nested
+from modevo_ros.files.overrides import Overrides, nested
 from modevo_ros.graphs.arguments import checked_speed
 from modevo_ros.networks.controller import Controller
 from modevo_ros.nodes import contract
 from modevo_ros.nodes.base import ModevoNode
 from modevo_ros.nodes.episodes import POLL, Episodes, Interrupted
-from modevo_ros.runs.protocol import unseen_seeds
+from modevo_ros.runs.protocol import task_for_test, unseen_seeds
 from modevo_ros.runs.results import Result, provenance, summarise, verdict
 from modevo_ros.tasks.catalog import choose_task
 from modevo_ros.tasks.tally import Tally, stack
 from modevo_ros.tasks.task import Task
 
-UNFINISHED = 130  # the exit status after a signal, as a shell's after Ctrl-C
 
-
-class Manager(ModevoNode):
+class Manager(ModevoNode, ABC):
     """A subclass gives `work`. The process ends when that returns."""
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self.launch = self.setting("launch", "", "The launch that started it; another robot's task is refused.")
+        self.launch = self.setting("launch", "", "The launch that started it; a preset refuses another's task.")
         self.episode_count = self.setting("episodes", 5, "Unseen episodes in which the controller is examined.")
         self.speed = checked_speed(self.setting("speed", 1.0, "Times real time while you watch; 0 for no limit."))
         settings = _split(self.setting("overrides", "", "key=value settings, with spaces between them."))
@@ -35,7 +34,7 @@ class Manager(ModevoNode):
         self.own_task = choose_task(task_file or None)
         self.overrides = nested(settings) | self.own_task
         self.episodes = Episodes(self)
-        self.paused = self.stop_asked = self._finished = False
+        self.paused = self.stop_asked = self.finished = False
         self._state = "starting"
         self._states = self.create_publisher(String, "~/state", contract.LATCHED)
         self._captions = contract.CAPTION.publisher(self)
@@ -45,8 +44,17 @@ class Manager(ModevoNode):
         self._thread = threading.Thread(target=self._work, daemon=True)
         self.enter(self._state)
 
+    @abstractmethod
     def work(self) -> None:
-        raise NotImplementedError
+        """Do the job, on a thread of its own. `Interrupted` ends it quietly."""
+
+    def protocol(self, controller: Controller, overrides: Overrides = ()) -> Task:
+        """Return a controller's test protocol for the world that is there, once there is one."""
+        world = self.episodes.description()
+        task = task_for_test(controller, overrides, world.world)
+        if world.lock_step and world.world not in task.worlds:  # the simulator still has another task's physics
+            return task_for_test(controller, overrides)
+        return task
 
     def enter(self, state: str) -> None:
         self._state = state
@@ -69,7 +77,7 @@ class Manager(ModevoNode):
             raise Interrupted
 
     def examine(self, controller: Controller, task: Task, seed: int, speed: float) -> Result | None:
-        """The controller's result in the world; after a stop, over the episodes that were finished, if any."""
+        """Return the controller's result in the world; after a stop, over the episodes that were finished, if any."""
         self.enter("examining")
         self.episodes.cancelled = lambda: self.stop_asked
         episodes = unseen_seeds(seed, self.episode_count)[: 1 if task.deterministic else None].tolist()
@@ -110,13 +118,10 @@ class Manager(ModevoNode):
             self._thread.join()
         self.episodes.halt()
 
-    def outcome(self) -> int:
-        return super().outcome() or (0 if self._finished else UNFINISHED)
-
     def _work(self) -> None:
         try:
             self.work()
-            self._finished = True
+            self.finished = True
             self.enter("finished")
         except Interrupted:
             pass

@@ -39,7 +39,7 @@ class Simulator(WorldNode):
         self._world: World = None  # type: ignore[assignment]
         self.open()
         self.create_subscription(Twist, "cmd_vel", self._on_twist, contract.NEWEST)
-        self.create_timer(TICK_SECONDS, self._tick)
+        self.create_wall_timer(TICK_SECONDS, self._tick)
 
     def make_executor(self) -> Any:
         return EventsExecutor()

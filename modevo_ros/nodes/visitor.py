@@ -13,6 +13,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from modevo_ros.errors import ModevoError
+from modevo_ros.graphs.namespace import discovery_environment
 from modevo_ros.nodes import contract, endpoints
 from modevo_ros.nodes.episodes import RETRY, WHERE, request_for
 
@@ -28,7 +29,7 @@ class Visitor(Node):
         self._spinner.add_node(self)
 
     def listen(self, topic: contract.Topic) -> list[tuple[float, Any]]:
-        """A list that grows with each message and its time of arrival."""
+        """Return a list that grows with each message and its time of arrival."""
         heard: list[tuple[float, Any]] = []
         topic.subscribe(self, lambda message: heard.append((time.monotonic(), message)))
         return heard
@@ -60,14 +61,14 @@ class Visitor(Node):
         raise ModevoError(f"{name} does not answer.")
 
     def refusal(self, node: str, **parameters: Any) -> str | None:
-        """Set a node's parameters, and give its reason if it refuses."""
+        """Set a node's parameters, and return its reason if it refuses."""
         result = self.call(SetParametersAtomically, f"{node}/set_parameters_atomically", request_for(parameters)).result
         return None if result.successful else result.reason
 
 
 @contextmanager
 def visiting(name: str, namespace: str, discovery: str, patience: float) -> Iterator[Visitor]:
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = discovery.upper()
+    os.environ.update(discovery_environment(discovery))
     rclpy.init(args=["--ros-args", "--disable-external-lib-logs"], signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = Visitor(name, namespace, patience)

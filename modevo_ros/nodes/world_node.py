@@ -2,8 +2,9 @@
 
 import json
 import time
+from abc import ABC, abstractmethod
 from array import array
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from modevo_ros.graphs.arguments import checked_speed
 from modevo_ros.networks.ports import names
 from modevo_ros.nodes import contract
 from modevo_ros.nodes.base import ModevoNode
+from modevo_ros.robots.guard import reading_problem
 from modevo_ros.tasks.catalog import choose_task, parse_task
 from modevo_ros.tasks.task import Task
 from modevo_ros.tasks.world import Values
@@ -26,12 +28,12 @@ MAX_EPISODE_SEED = 2**32 - 1
 
 
 def read_task(text: str) -> Task:
-    """The task in a world's `task` parameter: a name, or settings as JSON."""
+    """Return the task in a world's `task` parameter: a name, or settings as JSON."""
     source = "parameter task"
     return parse_task(parse_json(text, source) if text.lstrip().startswith("{") else {"task": text}, source)
 
 
-class WorldNode(ModevoNode):
+class WorldNode(ModevoNode, ABC):
     """A subclass gives `configure`, `begin`, `act` and perhaps `halt`, and calls `open` at the end of its `__init__`.
 
     During an episode it calls `observe` for each control step and `finish` or `give_up` at the end.
@@ -67,43 +69,45 @@ class WorldNode(ModevoNode):
         """Configure the first task and begin to serve."""
         self._take_task(self._task_text)
         contract.ACTION.subscribe(self, self._on_action)
-        self.create_timer(contract.HEARTBEAT_SECONDS / 2, self.beat)
+        self.create_wall_timer(contract.HEARTBEAT_SECONDS / 2, self.beat)
         self.on_change(self._on_request)
 
+    @abstractmethod
     def configure(self, task: Task) -> str:
         """Get ready for this task's episodes, or raise `ModevoError` and stay as before. `self.task` follows.
 
-        Gives the name under which results in this world are reported, such as "pybullet".
+        Returns the name under which results in this world are reported, such as "pybullet".
         """
-        raise NotImplementedError
 
+    @abstractmethod
     def begin(self, seed: int) -> None:
         """Begin an episode, or raise `ModevoError`. The first `observe` may come at any time later."""
-        raise NotImplementedError
 
+    @abstractmethod
     def act(self, action: Values) -> None:
         """Take the action that answers the last observation, in the order of the task's outputs."""
-        raise NotImplementedError
 
     def halt(self) -> None:
-        """The episode is over, for whatever reason: stop moving."""
+        """Stop moving, since the episode is over, for whatever reason."""
 
     def observed_measures(self) -> tuple[str, ...]:
-        """The task's measures that this world observes without an operator."""
+        """Return the task's measures that this world observes without an operator."""
         return self.task.measures
 
-    def observe(self, values: Iterable[float], stamp: Time, *, preview: bool = False) -> None:
-        """Publish an observation, in the order of the task's inputs. Each stamp must be later than the last."""
+    def observe(self, values: Sequence[float] | Values, stamp: Time, *, preview: bool = False) -> None:
+        """Publish an observation, in the order of the task's inputs. Each stamp must be later than the last.
+
+        One that no controller can take, such as a NaN, ends the episode with that reason.
+        """
+        position = array("d", values)
+        if problem := reading_problem(position, self.task.inputs):
+            self.give_up(problem)
+            return
         message = self._observation
         message.header.frame_id, message.header.stamp = self.episode + contract.PREVIEW * preview, stamp
-        message.position = array("d", values)
+        message.position = position
         self.awaiting = True
         self._observations.publish(message)
-
-    @property
-    def previewing(self) -> bool:
-        """Whether the last observation was a preview, whose action is not to be taken."""
-        return self._observation.header.frame_id != self.episode
 
     def repeat(self) -> None:
         """Publish the last observation again. The controller repeats its answer, and does not step."""

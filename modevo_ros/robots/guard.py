@@ -1,20 +1,23 @@
 """The safety rules that every driver shares: when a robot may move, and when it must stop. Times are in seconds."""
 
+import math
+from collections import deque
 from collections.abc import Callable, Sequence
 
-import numpy as np
-
 from modevo_ros.errors import ModevoError
+from modevo_ros.networks.controller import LARGEST_INPUT
 from modevo_ros.networks.ports import Ports
 
 # Ours.
 LATENESS = 0.08  # a command holds for one period and this much more
 LONGEST_PAUSE = 2.0  # after a longer one, a robot that started by itself would take someone by surprise
 BRAKE_REPEATS = 5  # cycles; one stop command can be lost
+CLOCK_PATIENCE = 0.25  # a simulated clock stands if it takes longer than this...
+CLOCK_STEP = 0.025  # ...to advance by this much, as under a tenth of real time
 
 
 class Guard:
-    """Calls `brake` whenever the robot must stop.
+    """Calls `brake` whenever the robot must stop. A command's age is in the robot's time, and a pause's in real time.
 
     Attributes:
         armed: The operator wants the robot to move.
@@ -57,11 +60,11 @@ class Guard:
         self.latch = ""
 
     def commanded(self, now: float) -> None:
-        """The motors took a command, which must be renewed."""
+        """Note that the motors took a command, which must be renewed."""
         self._commanded, self._paused, self._repeats = now, None, 0
 
     def handed_over(self) -> None:
-        """No command needs renewing: the robot stands, or a procedure ends its own movement."""
+        """Note that no command needs renewing: the robot stands, or a procedure ends its own movement."""
         self._commanded, self._paused, self._repeats = None, None, 0
 
     def is_overdue(self, now: float, period: float) -> bool:
@@ -73,11 +76,15 @@ class Guard:
             self._paused = now
             self._stop_motors()
 
+    @property
+    def is_paused(self) -> bool:
+        return self._paused is not None
+
     def has_paused_too_long(self, now: float) -> bool:
         return self._paused is not None and now - self._paused > LONGEST_PAUSE
 
     def repeat_brake(self) -> None:
-        """Call it once in each cycle."""
+        """Send a recent stop command again. Call it once in each cycle."""
         if self._repeats:
             self._repeats -= 1
             self._brake()
@@ -87,9 +94,41 @@ class Guard:
         self._brake()
 
 
+class ClockWatch:
+    """Notices that a simulated clock has never come, has paused, crawls or was set back.
+
+    Attributes:
+        stands: No deadline that is measured by that clock can be trusted now.
+    """
+
+    def __init__(self) -> None:
+        self.stands = True
+        self._looks: deque[tuple[float, float]] = deque()  # wall and simulated times, over the last CLOCK_PATIENCE
+
+    def look(self, wall_time: float, simulated_time: float) -> None:
+        """Take the two clocks' readings. Call it many times in each `CLOCK_PATIENCE`."""
+        looks = self._looks
+        if looks and simulated_time < looks[-1][1]:
+            looks.clear()
+        looks.append((wall_time, simulated_time))
+        while len(looks) > 2 and wall_time - looks[0][0] > CLOCK_PATIENCE:
+            looks.popleft()
+        self.stands = simulated_time - looks[0][1] < CLOCK_STEP
+
+
+def reading_problem(values: Sequence[float], ports: Ports) -> str | None:
+    """Return why no controller can take these values of its inputs, if there is a reason."""
+    if len(values) != len(ports):
+        return f"There are {len(values)} readings for {len(ports)} inputs."
+    for value, port in zip(values, ports, strict=True):
+        if value is None or not abs(value) < LARGEST_INPUT:
+            return f"The reading of {port.name} is {value}; a controller needs a finite number."
+    return None
+
+
 def clamped(action: Sequence[float], ports: Ports) -> list[float]:
-    """Each value within its port's limits. Raises `ModevoError` for one that is not finite."""
+    """Return each value within its port's limits. Raises `ModevoError` for one that is not finite."""
     for value, port in zip(action, ports, strict=True):
-        if not np.isfinite(value):
+        if not math.isfinite(value):
             raise ModevoError(f"the command for {port.name} was {value}")
     return [min(max(float(value), port.low), port.high) for value, port in zip(action, ports, strict=True)]

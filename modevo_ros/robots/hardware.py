@@ -1,5 +1,6 @@
 """What the driver node needs from a robot. It adds the loop, the safety rules and the operator itself."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -17,38 +18,38 @@ class HardwareError(ModevoError):
     """A reading or a command failed, and the next may work. The driver brakes, and tries again."""
 
 
-class Hardware:
+class Hardware(ABC):
     """A subclass gives `configure`, `read`, `apply` and `brake`. No method may block for more than about 0.1 s."""
 
+    @abstractmethod
     def configure(self, task: "Task") -> None:
         """Get ready for this task, or raise `ModevoError` if the robot cannot do it."""
-        raise NotImplementedError
 
+    @abstractmethod
     def read(self) -> Sequence[float]:
-        """Fresh values of the task's inputs, or `HardwareError`. Never an old or a guessed one."""
-        raise NotImplementedError
+        """Return fresh values of the task's inputs, in order, or raise `HardwareError`. Never an old or guessed one."""
 
+    @abstractmethod
     def apply(self, action: Sequence[float], trial: "Trial") -> Procedure | None:
-        """Command the motors, or give a procedure to run. `action` is finite and within the task's limits."""
-        raise NotImplementedError
+        """Command the motors, or return a procedure to run. `action` is finite and within the task's limits."""
 
+    @abstractmethod
     def brake(self) -> None:
         """Command all motors to stop, even if the robot does not answer."""
-        raise NotImplementedError
 
     def senses(self, task: "Task") -> tuple[str, ...]:
-        """Those of the task's measures that the robot counts in `trial.sensed`. The operator gives the rest."""
+        """Return the task's measures that the robot counts in `trial.sensed`. The operator gives the rest."""
         return ()
 
     def problems(self) -> list[str]:
-        """Reasons of its own not to move now. It is asked in every cycle."""
+        """Return its own reasons not to move now. It is asked in every cycle."""
         return []
 
     def prepare(self) -> Procedure | None:
-        """What to do when armed, before the first action."""
+        """Return a procedure to run when armed, before the first action, if there is one."""
         return None
 
-    def watch(self) -> None:
+    def watch(self) -> None:  # noqa: B027 - most hardware is polled
         """Raise `HardwareError` if readings that arrive by themselves have stopped. It is called between cycles."""
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 """Start real node processes in a ROS domain of their own, and look at them from a node in the test's process."""
 
 import contextlib
+import json
 import os
 import random
 import shutil
@@ -117,7 +118,7 @@ class Domain:
         return self.start(*launcher, f"{name}.launch.py", "rviz:=false", *arguments)
 
     def start_node(self, executable, **parameters):
-        words = [word for name, value in parameters.items() for word in ("-p", f"{name}:={value}")]
+        words = [word for name, value in parameters.items() for word in ("-p", f"{name}:={json.dumps(value)}")]
         return self.start(*node_command(executable), "--ros-args", *words)
 
     def probe(self):

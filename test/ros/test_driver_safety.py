@@ -1,201 +1,160 @@
-"""The Khepera driver and the bridge, as processes, must stop their robot and start it only when armed."""
+"""The Khepera driver and the bridge, as processes, must stop their robot and start it only when armed.
 
-import json
-import math
-import os
-import signal
-import sys
-import time
-from contextlib import ExitStack, contextmanager
-from types import SimpleNamespace
-
-import numpy as np
-import pytest
-from emulation import Served
-from geometry_msgs.msg import Twist
-from ros.harness import Domain, listen, trigger, wait_for
-from ros.stand_ins import StandIn
-from sensor_msgs.msg import JointState
-from std_msgs.msg import String
-
-from modevo_ros import Controller
-from modevo_ros.networks.layered import Feedforward
-from modevo_ros.nodes import contract
-from modevo_ros.nodes.episodes import Episodes
-from modevo_ros.tasks.catalog import parse_task
-
-BOUND = 0.3
-ATTEMPTS = 4
-PROFILES = {"khepera_driver": "khepera", "robot_bridge": "thymio"}
-both_drivers = pytest.mark.parametrize("driver", PROFILES)
-
-# The node with a defect that SIGUSR1 sets off in its next cycle.
-DEFECTIVE = """
-import signal, sys
-from modevo_ros.nodes import driver_node, process
-signal.signal(signal.SIGUSR1, lambda *_: setattr(driver_node.DriverNode, "stamp", None))
-sys.exit(process.main(sys.argv[1]))
+How soon they stop is in test_driver_rules.py, and in real time in benchmarks/driver_stops.py.
 """
 
+import math
+import signal
+import time
 
-def spinner(task, period=0.1):
-    """A controller that always turns on the spot."""
-    network = Feedforward().build(task.inputs, task.outputs)
-    genome = np.zeros((2, len(task.inputs) + 1), np.float32)
-    genome[:, -1] = 1, -1
-    return Controller(network, genome.ravel(), period=period, task=task.to_plain())
+import pytest
+from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import Twist
+from ros.harness import listen, wait_for
+from ros.rig import PROFILES, Rig, spinner
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import JointState
 
+from modevo_ros import ModevoError
+from modevo_ros.nodes.driver_node import DriverNode
+from modevo_ros.nodes.episodes import Episodes
+from modevo_ros.nodes.manager import Manager
+from modevo_ros.nodes.world_node import WorldNode
 
-@contextmanager
-def rig(folder, driver, *, armed=True, launched=False, own_controller=False):
-    """The driver in an episode, with its robot and a controller."""
-    with ExitStack() as stack:
-        task = parse_task({"task": "avoid", "profile": PROFILES[driver], "steps": 10_000}, "test")
-        spinner(task).save(folder / "spinner.json")
-        served = stack.enter_context(Served("arena.cylinders=0")) if driver == "khepera_driver" else None
-        domain = stack.enter_context(Domain(folder))
-        probe = domain.probe()
-        it = SimpleNamespace(domain=domain, probe=probe, task=task, robot=served or StandIn(probe, "thymio"))
-        it.statuses = listen(probe, String, "robot_status", contract.LATCHED)
-        if launched:
-            words = [f"robot:={PROFILES[driver]}", "controller:=spinner.json", "armed:=true"]
-            it.driver = domain.launch("run_khepera", *words, *([f"port:={served.port}"] if served else []))
-        else:
-            place = f"port:={served.port}" if served else "profile:=thymio"
-            words = ("--ros-args", "-p", place, "-p", f"armed:={armed}")
-            it.driver = domain.start(sys.executable, "-c", DEFECTIVE, driver, *words)
-            if not own_controller:
-                it.controller = domain.start_node("neural_controller", controller="spinner.json")
-            it.episodes = Episodes(probe)
-            it.episodes.request(driver, task=json.dumps(task.to_plain()), episode="one")
-        yield it
+ARMING = "/**:\n  ros__parameters:\n    armed: true\n"
 
 
-def wait_until_moving(it):
-    """Return just after a command has arrived: the worst moment, since it then holds the longest."""
-    count = len(it.robot.commands)
+def diagnosed(heard, state):
+    """Wait for a new diagnostic with this state, and return it with its values."""
 
-    def moving():
-        assert it.driver.process.poll() is None, it.driver.output
-        return len(commands := it.robot.commands) > count + 1 and any(commands[-1][1])
+    def latest():
+        for message in heard[-1:]:
+            [status] = message.status
+            values = {pair.key: pair.value for pair in status.values}
+            return values["state"] == state and (status, values)
+        return None
 
-    wait_for(moving, 60)
-
-
-def wait_until_still(it):
-    """Give the time of the stop command after which no other speed came."""
-
-    def stopped_at():
-        commands = list(it.robot.commands)
-        last = max(index for index, (_, speeds) in enumerate(commands) if any(speeds))
-        return last + 1 < len(commands) and time.monotonic() - commands[last + 1][0] > 0.3 and commands[last + 1][0]
-
-    return wait_for(stopped_at, 20)
+    heard.clear()
+    return wait_for(latest, 60)
 
 
-def wait_for_status(it, text):
-    wait_for(lambda: any(text in status.data for status in it.statuses), 60)
+@pytest.mark.parametrize(
+    ("driver", "number", "status"),
+    [("khepera_driver", signal.SIGINT, 0), ("robot_bridge", signal.SIGUSR1, 1)],
+    ids=["SIGINT", "exception"],
+)
+def test_the_wheels_stop_without_actions_and_when_the_node_ends(driver, number, status, tmp_path):
+    with Rig(tmp_path, driver) as rig:
+        rig.speeds = [50.0, -50.0]
+        rig.arm()
+        assert max(left for _, (left, _) in rig.robot.commands) == pytest.approx(rig.task.profile.max_speed)
+        rig.speeds = None
+        rig.wait_until_still()
+        rig.speeds = [0.04, math.nan]
+        rig.wait_for_status("Stopped (the command for right was nan)")
+        rig.speeds = [0.04, -0.04]
+        rig.wait_until_still()
+        assert rig.call("clear").success
+        rig.arm()
+        rig.driver.process.send_signal(number)
+        rig.wait_until_still()
+        assert rig.driver.wait() == status
+        assert ("Traceback" in rig.driver.output) == bool(status)
 
 
-def silence(it, silent):
-    """Give the time from which readings are missing."""
-    if isinstance(it.robot, Served):
-        it.robot.firmware.change({"faults.silent": float(silent)})
-        return time.monotonic()
-    it.robot.silent = silent
-    return it.robot.last_sent
+def test_the_wheels_stop_when_the_launcher_is_killed(tmp_path):
+    with Rig(tmp_path, "robot_bridge", "armed:=true", launched=True) as rig:
+        wait_for(rig.has_moved)
+        rig.driver.process.kill()
+        rig.wait_until_still()
+        wait_for(lambda: not rig.driver.members(), 20)
 
 
-@both_drivers
-@pytest.mark.parametrize("cause", ["controller", "sensors", "SIGINT", "SIGTERM", "launcher", "exception"])
-def test_the_wheels_stop_in_time(driver, cause, tmp_path):
-    """A busy machine only ever adds delay, so a miss is tried again; a slow design would miss every time."""
-    delays = []
-    while len(delays) < ATTEMPTS and min(delays, default=math.inf) > BOUND:
-        with rig(tmp_path, driver, launched=cause == "launcher") as it:
-            wait_until_moving(it)
-            began = time.monotonic()
-            if cause == "sensors":
-                began = silence(it, True)
-            elif cause == "controller":
-                it.controller.process.kill()
-            else:
-                number = {"launcher": "SIGKILL", "exception": "SIGUSR1"}.get(cause, cause)
-                it.driver.process.send_signal(getattr(signal, number))
-            delays.append(wait_until_still(it) - began)
-            if cause == "exception":
-                assert it.driver.wait() == 1
-            elif cause.startswith("SIG"):
-                it.driver.succeed()
-    print(f"{driver}, {cause}: {delays}")
-    assert min(delays) <= BOUND
-
-
-@both_drivers
+@pytest.mark.parametrize("driver", PROFILES)
 def test_only_the_operator_starts_the_robot(driver, tmp_path):
-    with rig(tmp_path, driver, armed=False) as it:
+    (tmp_path / "armed.yaml").write_text(ARMING)
+    # The second is how launch_ros hands on a SetParameter.
+    not_explicit = ("--params-file", "armed.yaml") if driver == "robot_bridge" else ("-p", "armed:=True")
+    with Rig(tmp_path, driver, *not_explicit) as rig:
+        diagnostics = listen(rig.probe, DiagnosticArray, "/diagnostics")
+        rig.driver.wait_for_text("would do left=0.04")
+        rig.wait_for_status("Ready, and not armed")
+        assert not rig.has_moved()
+        assert "Not armed: only -p armed:=true" in rig.driver.output
 
-        def arm():
-            wait_for(lambda: trigger(it.probe, f"{driver}/arm").success, 60)
-            wait_until_moving(it)
+        rig.announce(spinner(rig.task, period=0.05))
+        wait_for(lambda: "period 0.05" in diagnosed(diagnostics, "not ready")[1]["problems"])
+        assert not rig.call("arm").success
+        rig.announce(spinner(rig.task))
+        rig.arm()
 
-        it.driver.wait_for_text("would do left=0.0")
-        wait_for_status(it, "Ready, and not armed")
-        assert not any(any(speeds) for _, speeds in it.robot.commands)
+        assert rig.call("stop").success
+        rig.wait_until_still()
+        assert "was stopped" in rig.call("arm").message
+        status, values = diagnosed(diagnostics, "stopped")
+        assert (status.level, status.name) == (DiagnosticStatus.ERROR, f"{driver}: driver")
+        assert (values["armed"], values["period_s"]) == ("false", "0.1")
+        assert float(values["cycle_time_s"]) >= 0
+        assert rig.call("clear").success
+        rig.arm()
 
-        it.episodes.request("neural_controller", controller_json=spinner(it.task, period=0.05).to_json())
-        wait_for_status(it, "period 0.05")
-        assert "period 0.05" in trigger(it.probe, f"{driver}/arm").message
-        it.episodes.request("neural_controller", controller_json=spinner(it.task).to_json())
-        arm()
+        rig.silence(True)
+        rig.wait_for_status("Disarmed. Nothing could be commanded")
+        rig.statuses.clear()
+        rig.silence(False)
+        rig.wait_for_status("Ready, and not armed")
+        assert not any(rig.robot.commands[-1][1])
+        rig.arm()
 
-        assert trigger(it.probe, f"{driver}/stop").success
-        wait_until_still(it)
-        assert "was stopped" in trigger(it.probe, f"{driver}/arm").message
-        assert trigger(it.probe, f"{driver}/clear").success
-        arm()
-
-        silence(it, True)
-        wait_for_status(it, "Disarmed. Nothing could be commanded")
-        it.statuses.clear()
-        silence(it, False)
-        wait_for_status(it, "Ready, and not armed")
-        assert not any(it.robot.commands[-1][1])
-        arm()
-
-        served = isinstance(it.robot, Served)
-        it.probe.create_publisher(*((JointState, "action") if served else (Twist, "cmd_vel")), 1)
-        wait_until_still(it)
-        assert "/probe" in trigger(it.probe, f"{driver}/arm").message
-
-
-@both_drivers
-def test_a_wild_action_is_clamped_and_a_nan_stops_the_robot(driver, tmp_path):
-    with rig(tmp_path, driver, own_controller=True) as it:
-        speeds, actions = [50.0, -50.0], contract.ACTION.publisher(it.probe)
-        contract.CONTROLLER.publisher(it.probe).publish(contract.controller_message(spinner(it.task).to_json(), "test"))
-        contract.OBSERVATION.subscribe(
-            it.probe,
-            lambda seen: actions.publish(JointState(header=seen.header, name=["left", "right"], position=speeds)),
+        rival = rig.probe.create_publisher(
+            *((Twist, "cmd_vel") if driver == "robot_bridge" else (JointState, "action")), 1
         )
-        wait_until_moving(it)
-        assert max(left for _, (left, _) in it.robot.commands) == pytest.approx(it.task.profile.max_speed)
-        speeds[1] = math.nan
-        wait_for_status(it, "Stopped (the command for right was nan)")
-        speeds[1] = 0.01
-        wait_until_still(it)
-        os.kill(it.driver.process.pid, signal.SIGTSTP)  # Ctrl-Z ends a driver, and does not freeze it
-        it.driver.succeed()
+        rig.wait_until_still()
+        assert "/probe" in rig.call("arm").message
+        rig.probe.destroy_publisher(rival)
+        rig.arm()
+        # Ctrl-Z ends a driver, and does not freeze it.
+        rig.driver.process.send_signal(signal.SIGTSTP if driver == "robot_bridge" else signal.SIGTERM)
+        rig.wait_until_still()
+        rig.driver.succeed()
+
+
+def test_under_use_sim_time_the_robot_moves_only_while_the_clock_does(tmp_path):
+    with Rig(tmp_path, "robot_bridge", "use_sim_time:=true", "armed:=true", launched=True) as rig:
+        rig.wait_for_status("/clock is silent")
+        assert not rig.has_moved()
+        with pytest.raises(ModevoError, match="cannot change its clock"):
+            Episodes(rig.probe).request("robot_bridge", use_sim_time=False)
+        publisher, start = rig.probe.create_publisher(Clock, "/clock", 1), time.monotonic()
+
+        def advance():
+            seconds, nanoseconds = divmod(round((time.monotonic() - start) * 1e9), 10**9)
+            publisher.publish(Clock(clock=Time(sec=seconds, nanosec=nanoseconds)))
+
+        observations, timer = listen(rig.probe, JointState, "observation"), rig.probe.create_timer(0.01, advance)
+        wait_for(lambda: rig.has_moved() and observations, 60)
+        assert observations[-1].header.stamp.sec <= time.monotonic() - start
+        timer.cancel()
+        rig.wait_until_still()
+        rig.wait_for_status("Disarmed. Nothing could be commanded")
 
 
 def test_the_driver_rides_out_a_noisy_line_and_names_an_unplugged_one(tmp_path):
-    with rig(tmp_path, "khepera_driver") as it:
-        wait_until_moving(it)
-        it.robot.firmware.change(["faults.garbage=0.1"])
-        it.driver.wait_for_text("Paused: a")
-        it.robot.firmware.change(["faults.garbage=0"])
-        wait_until_moving(it)
-        it.robot.unplug()
-        assert it.driver.wait() == 2
-        assert "unplugged" in it.driver.output
-        assert "Traceback" not in it.driver.output
+    with Rig(tmp_path, "khepera_driver") as rig:
+        rig.arm()
+        rig.robot.firmware.change(["faults.garbage=0.1"])
+        rig.driver.wait_for_text("Paused: a")
+        rig.robot.firmware.change(["faults.garbage=0"])
+        count = len(rig.robot.commands)
+        wait_for(lambda: any(any(speeds) for _, speeds in rig.robot.commands[count:]), 60)
+        rig.robot.unplug()
+        assert rig.driver.wait() == 2
+        assert "unplugged" in rig.driver.output
+        assert "Traceback" not in rig.driver.output
+
+
+@pytest.mark.parametrize("base", [WorldNode, DriverNode, Manager])
+def test_a_node_that_lacks_a_method_is_refused_when_it_is_built(base):
+    with pytest.raises(TypeError, match="abstract"):
+        type("Unfinished", (base,), {})("name")

@@ -16,12 +16,19 @@ from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
 from modevo_ros import ModevoError, load_controller
-from modevo_ros.graphs.graph import build_graph
 from modevo_ros.nodes import contract
 from modevo_ros.nodes.episodes import Episodes
 
 MODEVO = (sys.executable, "-m", "modevo_ros")
 EXAMPLE = Path(__file__).parents[2] / "examples" / "own_driver.py"
+EXAMPLE_WITH = f"""
+import sys; sys.path.insert(0, {str(EXAMPLE.parent)!r})
+from rclpy import qos
+from modevo_ros.nodes import contract, process
+import own_driver as example
+{{}}
+process.main("toy", example.ToyDriver)
+"""
 
 
 def test_the_champion_clears_an_arena_through_the_driver(domain):
@@ -68,7 +75,7 @@ def test_evolution_on_the_robot_waits_for_the_operator_between_trials(domain):
 def test_an_obstacle_on_the_left_turns_each_robot_right(name, domain):
     probe, champion = domain.probe(), load_controller(f"avoid_{name}")
     robot, observations = StandIn(probe, name), listen(probe, JointState, "observation", 1)
-    domain.launch("run_khepera", f"robot:={name}", "armed:=true")
+    domain.launch("run", f"robot:={name}", "armed:=true")
     wait_for(lambda: len(robot.commands) > 1, 60)
 
     def speeds_when(seen):
@@ -102,9 +109,9 @@ def test_a_robot_that_could_not_hear_is_named_and_not_armed(name, robot, message
         Episodes(probe).request("robot_bridge", task=json.dumps(load_controller("avoid_webots_epuck").task))
 
 
-def check(domain):
+def check(domain, *words):
     """The status of `modevo check-driver`, and its lines other than "ok"."""
-    program = domain.start(*MODEVO, "check-driver", "--wait", "60")
+    program = domain.start(*MODEVO, "check-driver", "--wait", "60", *words)
     status, lines = program.wait(), program.output.splitlines()
     assert any(line.startswith("ok") for line in lines), program.output
     return status, [line for line in lines if not line.startswith("ok")]
@@ -140,6 +147,15 @@ def test_the_example_driver_passes_it(domain):
     assert check(domain) == (0, [])
 
 
+def test_a_driver_passes_it_on_a_task_that_has_no_failures(domain):
+    source = EXAMPLE.with_name("ball_and_beam.py").read_text()
+    (domain.folder / "mine.py").write_text(source[: source.index("    def failures")].replace("0.02  # s", "0.1"))
+    script = EXAMPLE_WITH.format("example.Toy.configure, example.Toy.read = (lambda *_: None), (lambda _: [0.0, 0.0])")
+    parameters = ("-p", "task_file:=mine.py", "-p", "task:=ball_and_beam", "-p", "armed:=true")
+    domain.start(sys.executable, "-c", script, "--ros-args", *parameters)
+    assert check(domain, "--task", "mine.py") == (0, [])
+
+
 @pytest.mark.parametrize(
     ("defect", "message"),
     [
@@ -148,31 +164,9 @@ def test_the_example_driver_passes_it(domain):
     ],
 )
 def test_the_check_names_a_defect(defect, message, domain):
-    script = f"""
-import sys; sys.path.insert(0, {str(EXAMPLE.parent)!r})
-from rclpy import qos
-from modevo_ros.nodes import contract, process
-import own_driver as example
-{defect}
-process.main("toy", example.ToyDriver)
-"""
-    driver = domain.start(sys.executable, "-c", script)
+    driver = domain.start(sys.executable, "-c", EXAMPLE_WITH.format(defect))
     probe = domain.probe()
     wait_for(lambda: probe.count_subscribers("action") or driver.process.poll())
     program = domain.start(*MODEVO, "check-driver", "--wait", "4")
     assert program.wait() == 1
     assert any(line.startswith("FAIL") and message in line for line in program.output.splitlines()), program.output
-
-
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        ({"robot": "khepera"}, "needs port:="),
-        ({"port": "somewhere"}, "port:= is for robot:=khepera"),
-        ({"armed": "true"}, "no effect on robot:=sim"),
-        ({"robot": "thymo"}, "Did you mean 'thymio'"),
-    ],
-)
-def test_launch_arguments_that_do_not_fit_are_refused(arguments, message):
-    with pytest.raises(ModevoError, match=message):
-        build_graph("run_khepera", arguments)

@@ -10,7 +10,9 @@ from ros.harness import listen, trigger, wait_for, with_each_launcher
 from std_msgs.msg import Float64, Int64, String
 
 import modevo_ros
+from modevo_ros import ModevoError
 from modevo_ros.nodes.contract import LATCHED
+from modevo_ros.nodes.episodes import Episodes
 from modevo_ros.runs.history import read_history
 from modevo_ros.runs.results import describe
 
@@ -50,18 +52,20 @@ def test_two_launches_at_once_each_give_what_evolve_and_evaluate_do(domain, laun
         assert not launches[seed].members()
 
 
-@pytest.mark.parametrize("node", ["khepera_arena", "evolution_manager"])
 @with_each_launcher
-def test_a_killed_node_ends_the_launch_and_the_run_resumes(domain, launcher, node):
-    launch, folder = domain.launch(*ENDLESS, launcher=launcher), domain.folder / "run"
-    wait_for_checkpoint(launch, folder)
-    os.kill(launch.node(node), signal.SIGKILL)
-    assert launch.wait(10) != 0
-    assert f"{node} was killed by signal 9" in launch.output
-    assert not launch.members()
+def test_a_killed_node_ends_the_launch_and_the_run_resumes(domain, launcher):
+    folder = domain.folder / "run"
+    for node in ("khepera_arena", "evolution_manager"):
+        launch = domain.launch(*ENDLESS, launcher=launcher)
+        launch.wait_for_text("Evolving in")
+        wait_for_checkpoint(launch, folder)
+        os.kill(launch.node(node), signal.SIGKILL)
+        assert launch.wait(10) != 0
+        assert f"{node} was killed by signal 9" in launch.output
+        assert not launch.members()
     generations = len(read_history(folder)["best"]) + 3
     output = domain.launch(*KHEPERA, f"generations:={generations}", "out:=run", "episodes:=0").succeed()
-    assert "from generation 0" not in output
+    assert "from generation 0" not in launch.output + output
     assert_same_as_evolve(folder, "khepera_nolfi", SMALL, generations=generations)
 
 
@@ -77,7 +81,16 @@ def test_no_process_outlives_its_launcher(domain, launcher, number):
         launch.process.send_signal(number)
     wait_for(lambda: not launch.members(), 10)
     assert "Traceback" not in launch.output
+    assert number != signal.SIGINT or "ERROR" not in launch.output
     assert len(read_history(domain.folder / "run")["best"])
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 0), (signal.SIGTERM, 143)], ids=["SIGINT", "SIGTERM"])
+def test_an_unfinished_manager_fails_unless_it_was_ended_as_ros_ends_nodes(domain, number, status):
+    examiner, probe = domain.start_node("examiner"), domain.probe()
+    wait_for(lambda: probe.count_publishers("examiner/state"))
+    examiner.process.send_signal(number)
+    assert examiner.wait() == status
 
 
 def test_pause_resume_and_stop(domain):
@@ -88,6 +101,8 @@ def test_pause_resume_and_stop(domain):
     caption = listen(probe, String, "/caption", LATCHED)
     wait_for(lambda: generation and caption)
     assert caption[-1].data.startswith("generation=")
+    with pytest.raises(ModevoError, match="evolution_manager is using this node"):
+        Episodes(probe).request("neural_controller", controller="khepera")
     assert trigger(probe, "/evolution_manager/pause").success
     wait_for(lambda: state and state[-1].data == "paused")
     history = read_history(folder)  # a pause saves the run
@@ -102,8 +117,10 @@ def test_pause_resume_and_stop(domain):
 
 def test_the_graph_evaluator_on_native_physics_gives_the_native_search(domain):
     overrides = [*SMALL, "population=6", "episodes=2", "steps=60"]
-    arguments = ("evaluator:=graph", "backend:=native", "generations:=2", "episodes:=0", "out:=run")
-    domain.launch("evolve_cartpole", f"overrides:={' '.join(overrides)}", *arguments).succeed()
+    parameters = {"config": "cartpole", "evaluator": "graph", "backend": "native", "generations": 2, "out": "other"}
+    (domain.folder / "mine.yaml").write_text(json.dumps({"evolution_manager": {"ros__parameters": parameters}}))
+    arguments = ("params_file:=mine.yaml", "namespace:=lab", "use_sim_time:=true", "episodes:=0", "out:=run")
+    domain.launch("evolve", f"overrides:={' '.join(overrides)}", *arguments).succeed()
     assert_same_as_evolve(domain.folder / "run", "cartpole", overrides, generations=2)
 
 
@@ -122,7 +139,7 @@ def test_the_plants_evolve_and_are_examined_in_pybullet(domain, launcher, robot)
 def test_a_users_task_is_examined_through_the_nodes_on_its_native_physics(domain):
     task = Path(__file__).parents[2] / "examples" / "ball_and_beam.py"
     arguments = (f"task:={task}", f"overrides:={' '.join(SMALL)}", "generations:=2", "episodes:=4", "out:=run")
-    domain.launch("evolve_cartpole", *arguments).succeed()
+    domain.launch("evolve", *arguments).succeed()
     results = summary_in(domain.folder / "run")["test"]
     assert results["graph"] == results["native"]
 
@@ -137,12 +154,14 @@ def test_a_shipped_champion_runs_at_once(domain, launcher, robot):
     assert "/lab/one/" in output
 
 
-def test_a_champion_runs_on_a_machine_that_lacks_its_tables(domain):
+def test_a_champion_runs_on_its_runs_episodes_on_a_machine_that_lacks_its_tables(domain):
     champion = modevo_ros.load_controller("khepera")
+    champion.origin["seed"] = 7
+    result = modevo_ros.evaluate(champion, {"steps": 150}, backend="pybullet", episodes=2)
     champion.task["sensors"]["wall_table"] = str(domain.folder / "elsewhere" / "wall.sample")
     champion.save(domain.folder / "copied.json")
-    launch = domain.launch("run_khepera", "controller:=copied.json", "speed:=0", "episodes:=1", "overrides:=steps=20")
-    assert "of 1 episodes succeeded" in launch.succeed()
+    launch = domain.launch("run", "controller:=copied.json", "speed:=0", "episodes:=2", "overrides:=steps=150")
+    assert describe(result) in launch.succeed()
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,7 @@ from modevo_ros.runs.protocol import task_for_test
 
 CHAMPION = load_controller("khepera")
 TASK = task_for_test(CHAMPION, {"steps": 400})
+OTHER = Controller(CHAMPION.network, -CHAMPION.genome, period=CHAMPION.period, task=CHAMPION.task)
 
 
 @pytest.fixture(scope="module")
@@ -66,9 +67,8 @@ def nanoseconds(message):
 
 def test_an_episode_over_ros_equals_the_same_one_in_one_process(nodes, hear):
     seed = seed_with_a_pick_up()
-    other = Controller(CHAMPION.network, -CHAMPION.genome, period=CHAMPION.period, task=CHAMPION.task)
     observations, actions, busy = hear(JointState, "observation"), hear(JointState, "action"), hear(Bool, "busy")
-    for controller in (CHAMPION, other, CHAMPION):
+    for controller in (CHAMPION, OTHER, CHAMPION):
         steps, tally = in_one_process(controller, TASK, seed)
         nodes.episodes.load(controller)
         observations.clear()
@@ -97,8 +97,11 @@ def test_the_world_describes_itself_and_the_controller_its_file(nodes):
 @pytest.mark.parametrize(
     ("node", "parameters", "message"),
     [
-        ("neural_controller", {"controller": "no/such.json"}, "no/such.json: cannot be read"),
-        ("neural_controller", {"controller_json": '{"format": '}, "is damaged"),
+        ("neural_controller", {"controller": "no/such.json", "held_by": "probe"}, "no/such.json: cannot be read"),
+        ("neural_controller", {"controller_json": '{"format": ', "held_by": "probe"}, "is damaged"),
+        ("neural_controller", {"controller": "avoid"}, "probe is using this node"),
+        ("neural_controller", {"controller_json": OTHER.to_json()}, "probe is using this node"),
+        ("neural_controller", {"held_by": ""}, "probe is using this node"),
         ("neural_controller", {"controller": 3}, "Wrong parameter type"),
         ("simulator", {"task": "kepera"}, "Did you mean 'khepera'"),
         ("simulator", {"task": json.dumps({"task": "khepera", "steps": 0})}, "steps"),
@@ -112,6 +115,14 @@ def test_a_bad_request_is_refused_and_changes_nothing(nodes, node, parameters, m
     with pytest.raises(ModevoError, match=message):
         nodes.episodes.request(node, **parameters)
     assert nodes.episodes.play(short, 1) == in_one_process(CHAMPION, short, 1)[1]
+
+
+def test_an_episode_is_not_counted_if_another_controller_answered(nodes):
+    nodes.episodes.load(CHAMPION)
+    nodes.episodes.request("neural_controller", controller_json=OTHER.to_json(), held_by="probe")
+    wait_for(lambda: nodes.episodes.loaded_controller().digest == OTHER.digest)
+    with pytest.raises(ModevoError, match="changed its controller"):
+        nodes.episodes.play(task_for_test(CHAMPION, {"steps": 5}), 1)
 
 
 def test_a_paced_episode_takes_its_time_and_is_drawn(nodes, hear):

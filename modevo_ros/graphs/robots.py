@@ -1,0 +1,130 @@
+"""What `robot:=` chooses: the node on the world's side of the contract."""
+
+import shlex
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+from modevo_ros.errors import ModevoError, suggest
+from modevo_ros.files.reading import read_yaml
+from modevo_ros.graphs.arguments import BOOLEAN, Argument, Values
+from modevo_ros.graphs.families import FAMILIES
+from modevo_ros.graphs.process import Process, Value
+from modevo_ros.resources import find, shipped
+
+ROBOT = Argument("sim", "sim, khepera, a profile such as thymio, or external for a world node that you start.")
+ROBOT_ARGUMENTS = {
+    "speed": Argument("", "Simulated seconds a second while you watch; 0 for no limit. Empty: one for the task."),
+    "backend": Argument("auto", "The physics; auto is pybullet if the task has it.", ("auto", "pybullet", "native")),
+    "port": Argument("", "The serial port of robot:=khepera, such as /dev/ttyUSB0."),
+    "driver": Argument("", "Settings of robot:=khepera with spaces between them, as in 'baud=19200 ir_floor=80'."),
+    "armed": Argument("false", "true lets the robot move in the first trial, once the checks pass.", BOOLEAN),
+}
+
+
+class Robot(ABC):
+    """A kind of world.
+
+    Attributes:
+        label: How messages name it.
+        takes: Those of `ROBOT_ARGUMENTS` that have an effect on it. The others are refused.
+        nodes: The names by which a parameter file addresses its node.
+        simulated: Whether the launch starts the whole world, which then has its own clock and can move aside.
+    """
+
+    label: str
+    takes: tuple[str, ...]
+    nodes: tuple[str, ...] = ()
+    simulated = False
+
+    @abstractmethod
+    def processes(self, values: Values, family: str, *, preset: bool) -> list[Process]:
+        """Return its nodes, for a task of this family. `preset` says whether the launch is named after the family."""
+
+    def usual_config(self) -> str | None:
+        """Return the shipped config to evolve for it by default, if it has its own."""
+        return None
+
+    def usual_controller(self, values: Values) -> str | None:
+        """Return the shipped champion to run on it by default, if it has its own."""
+        return None
+
+    def settings(self, values: Values) -> str:
+        """Return the `key=value` words that make a config evolve for this robot."""
+        return ""
+
+
+class Simulated(Robot):
+    label, takes, simulated = "robot:=sim", ("speed", "backend"), True
+    nodes = ("simulator", *(family.simulator for family in FAMILIES.values()))
+
+    def processes(self, values: Values, family: str, *, preset: bool) -> list[Process]:
+        parameters = {"task": family, "task_file": values["task"], "backend": values["backend"]}
+        return [Process(FAMILIES[family].simulator if preset else "simulator", "simulator", parameters)]
+
+
+class External(Robot):
+    label, takes = "robot:=external", ("speed",)
+
+    def processes(self, values: Values, family: str, *, preset: bool) -> list[Process]:
+        return []
+
+
+class SerialKhepera(Robot):
+    label, takes, nodes = "robot:=khepera", ("port", "driver", "armed"), ("khepera_driver",)
+
+    def processes(self, values: Values, family: str, *, preset: bool) -> list[Process]:
+        if not values["port"]:
+            raise ModevoError(
+                "robot:=khepera needs port:=, such as /dev/ttyUSB0 or the one that `modevo emulate` prints."
+            )
+        parameters = {"port": values["port"], "driver": values["driver"], **_driver_parameters(values)}
+        return [Process("khepera_driver", "khepera_driver", parameters)]
+
+
+class Profiled(Robot):
+    """A wheeled robot with a ROS driver of its own. `robot:=` is its profile's name or path."""
+
+    label, takes, nodes = "a profile's robot", ("armed",), ("robot_bridge",)
+
+    def processes(self, values: Values, family: str, *, preset: bool) -> list[Process]:
+        return [Process("robot_bridge", "robot_bridge", {"profile": values["robot"], **_driver_parameters(values)})]
+
+    def usual_config(self) -> str:
+        return "avoid"
+
+    def usual_controller(self, values: Values) -> str:
+        path = _find_profile(values["robot"])
+        name = read_yaml(path).get("name", path.stem)
+        if f"avoid_{name}" not in shipped("champions", "json"):
+            evolve = f"modevo evolve avoid {self.settings(values)}"
+            raise ModevoError(
+                f"No champion is shipped for {name}. Run `{evolve}`, and give its folder as controller:=."
+            )
+        return f"avoid_{name}"
+
+    def settings(self, values: Values) -> str:
+        return shlex.quote(f"profile={values['robot']}")
+
+
+def _driver_parameters(values: Values) -> dict[str, Value]:
+    return {"task_file": values["task"], "armed": values["armed"] == "true"}
+
+
+def _find_profile(name: str) -> Path:
+    if path := find(name, shipped("profiles")):
+        return path
+    known = suggest(name, [*NAMED_ROBOTS, *shipped("profiles")])
+    raise ModevoError(f"robot:={name} is neither a kind of robot, a shipped profile nor a file. {known}")
+
+
+def choose_robot(name: str) -> Robot:
+    """Return the kind of world that `robot:=NAME` stands for."""
+    if name in NAMED_ROBOTS:
+        return NAMED_ROBOTS[name]
+    _find_profile(name)
+    return PROFILED
+
+
+NAMED_ROBOTS: dict[str, Robot] = {"sim": Simulated(), "external": External(), "khepera": SerialKhepera()}
+PROFILED = Profiled()
+ROBOTS = (*NAMED_ROBOTS.values(), PROFILED)
