@@ -1,13 +1,14 @@
 # `make demo` runs the main job and `make test` every check. Both set up a virtual environment first.
 PYTHON ?= python3
 
-# A sourced ROS is used as it is, from an environment of its own: the ROS wheels would clash with it, and its
-# messages are built against numpy 1.26.
+# A sourced ROS is used as it is, from an environment of its own: the ROS wheels would clash with it, and
+# Jazzy's and Kilted's messages are built against numpy 1.26.
 ifdef ROS_DISTRO
 VENV ?= .venv-$(ROS_DISTRO)
 VENV_OPTIONS := --system-site-packages
-FOR_USE := "numpy<2" --editable .
-FOR_DEVELOPMENT := "numpy<2" --editable ".[dev]"
+NUMPY := $(if $(filter jazzy kilted,$(ROS_DISTRO)),"numpy<2")
+FOR_USE := $(NUMPY) --editable .
+FOR_DEVELOPMENT := $(NUMPY) --editable ".[dev]"
 else
 VENV ?= .venv
 VENV_OPTIONS :=

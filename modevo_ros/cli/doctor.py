@@ -73,7 +73,7 @@ def _ros() -> Iterator[Finding]:
     if distro and wheels:
         detail = f"ROS {distro} is sourced, and clashes with the ROS wheels here. Make an environment without `[ros]`."
         yield Finding("rclpy", False, detail)
-    elif distro and _import_problem("numpy; assert numpy.__version__.startswith('1.')"):
+    elif distro in ("jazzy", "kilted") and _import_problem("numpy; assert numpy.__version__.startswith('1.')"):
         yield Finding("rclpy", False, f"ROS {distro} is built against numpy 1.26. Run `pip install 'numpy<2'`.")
     elif problem := _import_problem("rclpy.experimental, diagnostic_msgs.msg, nav_msgs.msg, std_srvs.srv"):
         yield Finding("rclpy", False, f"{problem}. The nodes need rclpy 7.1.4 or later. {HOW_TO_GET_ROS}")

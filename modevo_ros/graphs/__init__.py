@@ -6,3 +6,5 @@ a table, and an entry there brings its own arguments and processes. graph.py joi
 This package needs only the standard library and PyYAML: `ros2 launch` reads it under the system's Python, outside any
 virtual environment.
 """
+
+LAUNCHER_VARIABLE = "MODEVO_LAUNCHER_PID"  # a node ends when this process does

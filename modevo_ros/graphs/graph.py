@@ -5,13 +5,12 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from modevo_ros.graphs import LAUNCHER_VARIABLE
 from modevo_ros.graphs.families import FAMILIES, MAIN_FAMILY, PLAIN_FAMILY, family_of
 from modevo_ros.graphs.namespace import Claim, claim_namespace, discovery_environment
 from modevo_ros.graphs.process import Process
 from modevo_ros.graphs.resolving import Parent, job_of, resolve
 from modevo_ros.graphs.viewers import VIEWERS
-
-LAUNCHER_VARIABLE = "MODEVO_LAUNCHER_PID"  # a node ends when this process does
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,7 @@
-"""The life of a node's process: it starts, spins, and ends cleanly on a signal, an error or its launcher's death."""
+"""The life of a node's process: it starts, spins, and ends cleanly on a signal, an error or its launcher's death.
+
+Until `main` runs, Ctrl-C gives a traceback, so this module imports little.
+"""
 
 import gc
 import os
@@ -13,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from modevo_ros.errors import ModevoError
-from modevo_ros.graphs.graph import LAUNCHER_VARIABLE
+from modevo_ros.graphs import LAUNCHER_VARIABLE
 
 POLL_SECONDS = 0.05
 GRACE_SECONDS = 4.0  # to end in; `ros2 launch` loses patience after 5

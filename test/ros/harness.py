@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock, Timeout
 
-from modevo_ros.graphs.graph import LAUNCHER_VARIABLE
+from modevo_ros.graphs import LAUNCHER_VARIABLE
 from modevo_ros.graphs.runner import node_command
 
 PATIENCE = 180  # seconds: enough for a first compilation on a busy machine
