@@ -11,6 +11,7 @@ from modevo_ros.files.reading import parse_yaml
 from modevo_ros.files.writing import yaml_text
 from modevo_ros.resources import shipped
 from modevo_ros.runs.config import load_config, parse_config
+from modevo_ros.runs.folder import write_config
 
 CLEAN = "base: khepera_nolfi\nseed: 10\nplant: false\nsearch:\n  mutation: 0.001\n"
 
@@ -105,6 +106,18 @@ def test_another_architecture_drops_the_keys_and_the_search_that_were_not_its_ow
     assert load_config("khepera", ["network.architecture=feedforward"]).search.choice == "strategy"
     assert load_config("khepera", ["network.architecture=modnet"]).search.choice == "modnet"
     assert load_config("khepera", ["network.architecture=emergent_modular"]).network.memory == 2
+
+
+def test_another_architecture_keeps_the_users_keys_that_were_written_for_any(tmp_path):
+    for lines, limit in (("network.weight_limit: 3", 3), ("network: {architecture: mlp, weight_limit: 3}", 10)):
+        assert load(tmp_path, f"base: khepera\n{lines}", "network.architecture=hidden").network.weight_limit == limit
+
+
+def test_a_key_with_no_effect_is_refused_unless_a_run_stored_it(tmp_path):
+    with pytest.raises(ModevoError, match=r"search\.diagonal cannot change"):
+        load_config("double_pole", ["stages=[{from: 2, search.diagonal: true}]"])
+    write_config(tmp_path, load_config("double_pole", ["test_episodes=50"], begun=True).to_plain())
+    assert load_config(tmp_path).test_episodes == 50
 
 
 _names = st.text(st.characters(codec="utf-8"), min_size=1).filter(lambda name: name != "<<")

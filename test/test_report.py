@@ -48,6 +48,11 @@ def test_the_bootstrap_agrees_with_the_standard_error():
     assert high - low == pytest.approx(2 * 1.96 * values.std() / 20, rel=0.1)
 
 
+def test_the_interval_of_five_runs_holds_the_true_mean_nearly_as_often_as_it_says():
+    low, high = statistics.mean_interval(np.random.default_rng(0).normal(size=(5, 1000)))
+    assert 0.9 < np.mean((low < 0) & (high > 0)) < 0.96
+
+
 def test_shared_information_runs_from_0_to_1():
     assert statistics.explained_shares(np.eye(3)) == pytest.approx((1, 1, 1))
     assert statistics.explained_shares(np.outer([1, 2], [3, 1])) == pytest.approx((0, 0, 0))

@@ -38,14 +38,19 @@ class Pair(NamedTuple):
 
 
 def mean_interval(values: Sample) -> tuple[Any, Any]:
-    """Return the 95% percentile bootstrap interval of the mean over axis 0. NaN for a single run."""
-    if len(values) < 2:
+    """Return the 95% bootstrap interval of the mean over axis 0; NaN for a single run.
+
+    The plain percentile interval of 10 runs holds the true mean only 9 times in 10. So this is the expanded one: the
+    percentiles are those at which a normal distribution is as wide as Student's, with the sample's variance unbiased.
+    """
+    if (runs := len(values)) < 2:
         return (np.full(values.shape[1:], np.nan)[()],) * 2
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # equal values give an interval of no width, which is right
         options = {"n_resamples": RESAMPLES, "batch": max(2_000_000 // values.size, 1), "method": "percentile"}
-        low, high = stats.bootstrap((values,), np.mean, random_state=0, **options).confidence_interval
-    return low, high
+        level = 2 * stats.norm.cdf(math.sqrt(runs / (runs - 1)) * stats.t.ppf(0.975, runs - 1)) - 1
+        result = stats.bootstrap((values,), np.mean, random_state=0, confidence_level=min(level, 1 - 1e-9), **options)
+    return tuple(result.confidence_interval)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -12,6 +12,7 @@ Overrides: TypeAlias = Iterable[str] | Mapping[str, Any]
 
 # Keys that choose their section's kind. Changing one drops the section's other keys, which were the old kind's.
 _TAGS = ("architecture", "algorithm")
+_HERE = Path()
 BASE = "base"
 """The key that names what a section starts from. A name that keys are laid over moves there, as a `Key`."""
 
@@ -45,7 +46,7 @@ def _as_section(settings: dict[str, Any], name: str) -> dict[str, Any] | None:
 
 
 def _origin(key: str) -> tuple[str, Path]:
-    return getattr(key, "place", "overrides"), getattr(key, "folder", Path())
+    return getattr(key, "place", "overrides"), getattr(key, "folder", _HERE)
 
 
 def nested(layer: Overrides) -> dict[str, Any]:

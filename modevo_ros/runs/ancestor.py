@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from modevo_ros.errors import suggest
+from modevo_ros.errors import ModevoError, suggest
 from modevo_ros.files.schema import Notation, Place, parse_at
 from modevo_ros.networks.controller import CHAMPION, Controller, load_controller, shipped_champions
 from modevo_ros.resources import is_run
@@ -36,5 +36,10 @@ class Ancestor(Notation):
 
     def load(self) -> Controller:
         """Return the controller, or raise `ModevoError` if there is none."""
-        is_shipped = self.name.startswith(SHIPPED)
-        return load_controller(shipped_champions()[self.name.removeprefix(SHIPPED)] if is_shipped else Path(self.name))
+        ours, path = shipped_champions(), Path(self.name)
+        if self.name.startswith(SHIPPED):
+            return load_controller(ours[self.name.removeprefix(SHIPPED)])
+        if not (path.exists() or path.suffix):
+            fix = f"A shipped champion is named without a path. {suggest(path.name, ours)}"
+            raise ModevoError(f"{path}: is to be the ancestor, and does not exist. {fix}")
+        return load_controller(path)

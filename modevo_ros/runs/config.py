@@ -21,7 +21,7 @@ from modevo_ros.files.schema import (
 from modevo_ros.networks.network import Architecture, Network
 from modevo_ros.runs.ancestor import Ancestor
 from modevo_ros.runs.layers import lay_over, read_config, tag_of, with_task
-from modevo_ros.runs.protocol import MAX_EPISODES, protocol_of
+from modevo_ros.runs.protocol import MAX_EPISODES, protocol_of, task_keys
 from modevo_ros.runs.selection import Selection
 from modevo_ros.runs.unused import unused_keys
 from modevo_ros.search.algorithm import Algorithm
@@ -86,6 +86,11 @@ class Config:
         """Return the settings in force at a generation."""
         return next(config for first, config in reversed(self._staged) if first <= generation)
 
+    @property
+    def searches(self) -> list[Algorithm]:
+        """The search's settings at the start, and in each stage."""
+        return [config.search for _, config in self._staged]
+
     @functools.cached_property
     def protocol(self) -> Task:
         """The settings under which the champion is chosen and tested: the last stage's, as `protocol_of` has them."""
@@ -123,9 +128,8 @@ def parse_config(data: dict[str, Any], source: str) -> Config:
 
 def config_keys(data: dict[str, Any], source: str) -> list[str]:
     """Return every dotted key that a config may have, given the task, network and search that `data` chooses."""
-    task = task_class(data, source)
     own = [key for key in dotted_keys(Config, with_default_choices(data)) if not key.startswith("task.")]
-    return [*own, *dotted_keys(task, data), *(f"score.{term}" for term in task.weights)]
+    return [*own, *task_keys(data, source)]
 
 
 def with_default_choices(data: dict[str, Any]) -> dict[str, Any]:
@@ -141,12 +145,12 @@ def with_default_choices(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def _parse_config(data: dict[str, Any], source: str) -> Config:
-    own, task_keys = fields_of(Config), fields_of(task_class(data, source))
-    if taken := sorted(own.keys() & task_keys.keys()):
+    own, tasks = fields_of(Config), fields_of(task_class(data, source))
+    if taken := sorted(own.keys() & tasks.keys()):
         raise ModevoError(f"The task {data['task']} has a setting '{taken[0]}', which is a run's key. Rename it.")
     for key in data:
-        if key not in own and key not in task_keys:
-            raise UnknownKeyError(locate(data, key, source), [*own, *task_keys])
+        if key not in own and key not in tasks:
+            raise UnknownKeyError(locate(data, key, source), [*own, *tasks])
     values = with_default_choices({key: value for key, value in data.items() if key in own})
     values["task"] = parse_task({key: value for key, value in data.items() if key == "task" or key not in own}, source)
     config = parse(Config, values, source)
@@ -183,7 +187,7 @@ def _parse_stage(previous_start: int, previous: Config, changes: dict[str, Any],
             usable = f"A stage may set the task's keys and {', '.join(STAGED_KEYS)}."
             raise locate(changes, key, source).error(f"cannot change during a run. {usable}")
     layer = {key: value for key, value in changes.items() if key != "from"}
-    config = parse_config(merge(previous.to_plain() | {"stages": []}, layer), source)
+    config = parse_config(merge(previous.to_plain() | {"stages": [], "test": {}}, layer), source)
     for what, kept in (
         ("change search.algorithm", config.search.choice == previous.search.choice),
         (f"raise islands, from {previous.islands} to {config.islands}", config.islands <= previous.islands),

@@ -7,12 +7,16 @@ from typing import Any
 from modevo_ros.errors import ModevoError, suggest
 from modevo_ros.files.overrides import Overrides, merge, nested
 from modevo_ros.files.reading import refuse_other_kind
-from modevo_ros.files.schema import MAX_BASES, locate
+from modevo_ros.files.schema import MAX_BASES, Choice, fields_of, locate
 from modevo_ros.networks.controller import shipped_champions
 from modevo_ros.networks.network import Architecture
 from modevo_ros.resources import CONFIG, RECORD, find, find_in_run, mention_run_passed_over, shipped
 from modevo_ros.runs.folder import read_config_file
+from modevo_ros.runs.unused import is_the_users
+from modevo_ros.search.algorithm import Algorithm
 from modevo_ros.tasks.catalog import choose_task, task_names
+
+CHOICES: dict[str, type[Choice]] = {"network": Architecture, "search": Algorithm}
 
 
 def read_config(name: str | os.PathLike[str], start: Path = Path(), depth: int = 0) -> dict[str, Any]:
@@ -67,6 +71,9 @@ def lay_over(data: dict[str, Any], overrides: Overrides) -> dict[str, Any]:
     architecture, algorithm = tag_of(layer, "network", "architecture"), tag_of(data, "search", "algorithm")
     if architecture in Architecture.options and algorithm not in Architecture.option(architecture).algorithms:
         merged["search"] = layer.get("search")
+    for section, choice in CHOICES.items():
+        if kept := _for_any_kind(data, section, choice, tag_of(merged, section, choice.tag)):
+            merged[section] = kept | merged[section]
     stages = data.get("stages")
     if "stages" not in layer and isinstance(stages, list) and all(isinstance(stage, dict) for stage in stages):
         if tag_of(merged, "search", "algorithm") != algorithm and algorithm:
@@ -74,6 +81,19 @@ def lay_over(data: dict[str, Any], overrides: Overrides) -> dict[str, Any]:
         remaining = ((stage, _without(nested(stage), layer)) for stage in stages)
         merged["stages"] = [rest for stage, rest in remaining if rest.keys() != {"from"} or rest == stage]
     return merged
+
+
+def _for_any_kind(data: dict[str, Any], section: str, choice: type[Choice], chosen: str) -> dict[str, Any]:
+    """Return a section's keys that the `chosen` kind has, and that the user wrote in a file which names no kind."""
+    if chosen not in choice.options or not tag_of(data, section, choice.tag):
+        return {}
+    places = {key: locate(data[section], key, "") for key in data[section]}
+    files = {key: place.source.partition(", line ")[0] for key, place in places.items()}
+    return {
+        key: value
+        for key, value in data[section].items()
+        if key in fields_of(choice.option(chosen)) and files[key] != files[choice.tag] and is_the_users(places[key])
+    }
 
 
 def _without(settings: dict[str, Any], taken: dict[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.overrides import Overrides, leaves, merge, nested
+from modevo_ros.files.schema import UnknownKeyError, dotted_keys
 from modevo_ros.networks.controller import Controller
 from modevo_ros.runs.champion import mention_caveats, summary_of
 from modevo_ros.tasks.catalog import check_fit, fingerprint, parse_task, task_class
@@ -33,11 +34,22 @@ def task_for_test(controller: Controller, overrides: Overrides = (), world: str 
     if trained_on:
         unread = unread_files(task_class(trained_on, controller.source), world)
         trained_on, test = merge(trained_on, unread), merge(test, unread)
-    task = protocol_of(trained_on, merge(test, layer), controller.source)
+    try:
+        task = protocol_of(trained_on, merge(test, layer), controller.source)
+    except UnknownKeyError as error:
+        if (key := error.place.key) in ("seed", "episodes", "backend", "workers"):
+            raise error.place.error(f"is not one of the task's keys, but an option. Write --{key}.") from None
+        raise error.among(task_keys(merge(trained_on, layer), controller.source)) from None
     check_fit(controller, task)
     mention_caveats(controller)
     _mention_changed_files(controller, task, given=dict(leaves(layer)).keys() - {"task"})
     return task
+
+
+def task_keys(data: dict[str, Any], source: str) -> list[str]:
+    """Return every dotted key of the task that the plain `data` names, with its score terms."""
+    task = task_class(data, source)
+    return [*dotted_keys(task, data), *(f"score.{term}" for term in task.weights)]
 
 
 def unread_files(task: Task | type[Task], world: str | None) -> dict[str, Any]:

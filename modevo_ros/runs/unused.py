@@ -19,6 +19,8 @@ def _without_effect(config: "Config") -> Iterator[tuple[str, str]]:
         for key, used in (("episodes", 1), ("test_episodes", 1), ("shared_episodes", True)):
             if getattr(config, key) != used:
                 yield key, _all_alike(config.task)
+    if len({getattr(search, "diagonal", None) for search in config.searches}) > 1:
+        yield "stages", "search.diagonal cannot change during a run"
     network: Any = config.network
     if network.choice == "mlp" and network.updates > 1 and not network.recurrent:
         yield "network.updates", "each update of a network that is not `recurrent` gives the same"

@@ -23,8 +23,8 @@ from modevo_ros.runs.study.record import read_record
 REPORT = "report.html"
 _COSTS = ("generations", "evaluations", "steps", "seconds")
 _METHOD = (
-    "The run is the unit of every interval and test. Intervals of means are percentile bootstraps with "
-    f"{RESAMPLES:,} resamples, which are too narrow under about 10 runs. Tests are two-sided and SciPy's; Holm's "
+    "The run is the unit of every interval and test. Intervals of means are expanded percentile bootstraps with "
+    f"{RESAMPLES:,} resamples, and stay within the runs' range. Tests are two-sided and SciPy's; Holm's "
     "correction covers the pairs of one table, not the whole report. Cliff's delta runs from −1 to 1, and is positive "
     f"when the first condition is higher. Of over {ALL_PAIRS_UP_TO} conditions that can be compared, each is set "
     "against the first alone, and against the others in its panel of a grid's figures. "

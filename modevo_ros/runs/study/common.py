@@ -60,9 +60,15 @@ def tested_on(config: Config, protocol: Task) -> Config:
         except ModevoError:
             return False
 
-    added = {key: value for own in (trained, config.protocol.to_plain()) for key, _, value in differences(own, wanted)}
-    if not gives_protocol(added):  # a setting is derived from one of those
-        added = {key: value for key, value in wanted.items() if key != "task"}
+    as_trained, as_tested = (
+        {key: value for key, _, value in differences(own, wanted)} for own in (trained, config.protocol.to_plain())
+    )
+    guesses = (  # from the likeliest to the surest, since the task may derive a setting from others
+        {key: value for key, value in as_tested.items() if key in as_trained},
+        as_trained | as_tested,
+        {key: value for key, value in wanted.items() if key != "task"},
+    )
+    added = next(filter(gives_protocol, guesses), guesses[-1])
     return replace(config, test=plain(merge(config.test, _fewest(added, gives_protocol))))
 
 

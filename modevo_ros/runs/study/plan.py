@@ -4,30 +4,27 @@ import functools
 import itertools
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from modevo_ros.errors import ModevoError, suggest
 from modevo_ros.files.overrides import Overrides, leaves, merge, nested
 from modevo_ros.files.reading import Key, read_yaml
-from modevo_ros.files.schema import Choice, Place, UnknownKeyError, dotted_keys, fields_of, locate, parse, plain
-from modevo_ros.networks.network import Architecture
+from modevo_ros.files.schema import Place, UnknownKeyError, dotted_keys, fields_of, locate, parse, plain
 from modevo_ros.resources import CONFIG, find, find_in_run, shipped
 from modevo_ros.runs.config import Config, config_keys, parse_config, with_default_choices
-from modevo_ros.runs.layers import lay_over, read_config, tag_of
+from modevo_ros.runs.layers import CHOICES, lay_over, read_config, tag_of
 from modevo_ros.runs.starting import load_ancestor
 from modevo_ros.runs.study.common import common_protocol, tested_on
 from modevo_ros.runs.study.design import MAX_RUNS, NAME_FACTOR, Design, Study, unused_design_keys
 from modevo_ros.runs.unused import is_the_users, unused_keys
-from modevo_ros.search.algorithm import Algorithm
 from modevo_ros.tasks.catalog import task_class, task_names
 from modevo_ros.tasks.seeds import MAX_SEED
 
 MAX_CONDITIONS = 200
 MAX_NAME = 120
 _STUDY_KEYS = ("base", "conditions", "grid", *fields_of(Design))
-_CHOICES: dict[str, type[Choice]] = {"network": Architecture, "search": Algorithm}
 
 Settings = dict[str, Any]
 
@@ -56,10 +53,11 @@ def load_study(name: str | os.PathLike[str], overrides: Overrides = (), *, begun
     shared.pop("grid", None)
     check_size(len(named) * math.prod(map(len, axes.values())), design, source)
     layers, factors = _cross(named, axes, name)
+    read = functools.cache(read_config)
 
     def resolve(*own: Settings) -> Settings:
         # The overrides also lie beneath, or one that names an architecture would drop the condition's keys for it.
-        return lay_over(_layered([shared, forced, *own]), forced)
+        return lay_over(_layered([shared, forced, *own], read), forced)
 
     resolved, conditions = {}, {}
     for title, own in layers.items():
@@ -70,7 +68,7 @@ def load_study(name: str | os.PathLike[str], overrides: Overrides = (), *, begun
             conditions[title] = tested_on(config, protocol)
         except ModevoError as error:
             raise ModevoError(f"{error} (In the condition '{title}'.)" if len(layers) > 1 else str(error)) from None
-    _refuse_merged({title: _layered([shared, *own]) for title, own in layers.items()}, resolved, source)
+    _refuse_merged({title: _layered([shared, *own], read) for title, own in layers.items()}, resolved, source)
     study = Study(Path(name).stem, design, conditions, factors)
     errors = itertools.chain(
         _unused_axes(axes, forced),
@@ -144,15 +142,15 @@ def _axes(data: dict[str, Any], source: str, dotted: str = "grid") -> Iterator[t
         yield Key.at(dotted.removeprefix("grid."), place.source, place.folder), section
 
 
-def _layered(layers: list[Settings]) -> Settings:
-    """Return the last `base` that a layer names, with the layers over it."""
+def _layered(layers: list[Settings], read: Callable[[str, Path], Settings]) -> Settings:
+    """Return the last `base` that a layer names, as `read` gives it, with the layers over it."""
     bases = [(key, value) for layer in layers for key, value in layer.items() if key == "base"]
-    config = read_config(str(bases[-1][1]), getattr(bases[-1][0], "folder", Path())) if bases else {}
+    config = read(str(bases[-1][1]), getattr(bases[-1][0], "folder", Path())) if bases else {}
     for layer in layers:
         config = lay_over(config, {key: value for key, value in layer.items() if key != "base"})
     # A later layer that chose another network or search has dropped the keys of the earlier ones. Those that were
     # not written for one kind hold for every kind that has them.
-    for section, choice in _CHOICES.items():
+    for section, choice in CHOICES.items():
         chosen = tag_of(with_default_choices(config), section, choice.tag)
         for keys in (layer.get(section) for layer in layers):
             if chosen in choice.options and isinstance(keys, dict) and keys.get(choice.tag, chosen) == chosen:
@@ -213,7 +211,7 @@ def _unused_axes(axes: dict[str, list[Any]], forced: Settings) -> Iterator[Modev
 
 def _unused_choice_keys(layers: list[Settings], conditions: dict[str, Config]) -> Iterator[ModevoError]:
     """Yield an error for each key of `network` or `search` that was written for any kind, and that no kind has."""
-    for layer, (section, choice) in itertools.product(layers, _CHOICES.items()):
+    for layer, (section, choice) in itertools.product(layers, CHOICES.items()):
         if isinstance(keys := layer.get(section), dict) and choice.tag not in keys:
             known = {key: None for config in conditions.values() for key in plain(getattr(config, section))}
             for key in keys:

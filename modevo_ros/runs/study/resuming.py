@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from modevo_ros.files.overrides import Overrides, merge, nested
+from modevo_ros.files.overrides import Overrides, leaves, merge, nested
 from modevo_ros.files.schema import fields_of, locate, parse, plain
 from modevo_ros.resources import RECORD, find_in_run, shipped
 from modevo_ros.runs.config import parse_config
@@ -32,7 +32,7 @@ def stored_study(folder: Path, overrides: Overrides = ()) -> Study:
     if key := next((key for key in forced if key in ("base", "conditions", "grid")), None):
         raise locate(forced, key, source).error("cannot go over a stored study. Add it to the study's own command.")
     given = {key: forced.pop(key) for key in list(forced) if key in fields_of(Design)}
-    if "as_trained" in (given.get("tests") or {}):
+    if "tests.as_trained" in dict(leaves(given)):
         raise locate(given, "tests.as_trained", source).error("cannot go over a stored study, whose tests are set.")
     seeds = max(condition.seeds for condition in record.conditions)
     held = {"seeds": seeds, "tests": plain(record.tests), "report": plain(record.report)}
