@@ -69,6 +69,8 @@ def _kind_of_content(data: dict[str, Any]) -> str | None:
     keys = {key.partition(".")[0] for key in data}
     if str(data.get("format")).startswith("modevo "):
         return "controller" if data["format"] == "modevo controller" else "record"
+    if {"genome", "inputs", "outputs"} <= keys:  # it has lost its header, and a config's keys do not make it one
+        return "controller"
     if _has_ros_parameters(data):
         return "parameters"
     if _is_study(data):
