@@ -33,11 +33,6 @@ def inline(function: Function) -> Function:
     return register_jitable(forceinline=True, **_stage_options(function))(function)
 
 
-def routine(function: Function) -> Function:
-    """Like `inline`, for scalar code that is too long to repeat at each call. It cannot make an array."""
-    return register_jitable(**_NO_ARRAYS)(function)
-
-
 def _jit(function: Any, variant: str = "", **options: Any) -> Any:
     """Apply `numba.njit`, with a disk cache for the package's own kernels.
 

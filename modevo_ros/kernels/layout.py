@@ -1,7 +1,7 @@
 """Where the named fields of a class lie in a flat float32 array, and access to them from Python.
 
 Three kinds of class have a layout. A plain class of `Lanes` fields is an episode's state, and one of `Index` and
-`Stack` fields is a record for scalar kernels. A settings dataclass is seen through its numbers, nested settings,
+`Single` fields is shared by all lanes. A settings dataclass is seen through its numbers, nested settings,
 tuples of either, and `derived` properties.
 """
 
@@ -10,7 +10,7 @@ import functools
 import itertools
 from collections.abc import Iterable, Iterator
 from numbers import Integral
-from typing import Annotated, Any, NamedTuple, TypeAlias, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, NamedTuple, TypeAlias, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,21 +23,10 @@ Rows: TypeAlias = list[Lanes]
 """Any number of `Lanes`, by index: an observation or an action."""
 Index: TypeAlias = Annotated[int, "index"]
 """An item of an int32 array."""
+Single: TypeAlias = Annotated[float, "single"]
+"""An item of a float32 array."""
 
 CACHE_LINE = 16  # float32 values
-
-Item = TypeVar("Item")
-
-
-class Stack(list[Item]):
-    """In a record, `Annotated[Stack[T], n]` is a list of up to n items.
-
-    A kernel may use `len`, `for`, `del`, indices from 0, `append` and `clear` on it.
-    """
-
-    def push(self) -> Item:
-        """Append a record whose fields are 0 or empty, and return it."""
-        raise TypeError("push works only inside a kernel")
 
 
 class derived(functools.cached_property):
@@ -47,12 +36,17 @@ class derived(functools.cached_property):
 class Leaf(NamedTuple):
     """One number, or one for each lane."""
 
-    kind: str  # lanes, mask, words, index, float, int or bool; or summed or rounded, from `with_exact_sums`
+    kind: str  # lanes, mask, words, index, single, float, int or bool; or summed or rounded, from `with_exact_sums`
     size: int  # float32 slots
 
     @property
     def per_lane(self) -> bool:
         return self.size >= LANES
+
+    @property
+    def is_item(self) -> bool:
+        """Whether this is an `Index` or a `Single`, which a stage can assign to, and not a setting."""
+        return self.kind in ("index", "single")
 
 
 class Series(NamedTuple):
@@ -71,17 +65,6 @@ class Group(NamedTuple):
 
     items: tuple[tuple[int, Any], ...]  # offset, layout
     size: int
-
-
-class Bounded(NamedTuple):
-    """A `Stack`: its length, then room for its items."""
-
-    item: Any
-    size: int
-
-    @property
-    def capacity(self) -> int:
-        return (self.size - 1) // self.item.size
 
 
 class Structure(NamedTuple):
@@ -110,6 +93,7 @@ _LEAVES = {
     Mask: Leaf("mask", LANES),  # held as 0.0 or 1.0
     Words: Leaf("words", LANES),
     Index: Leaf("index", 1),
+    Single: Leaf("single", 1),
     float: Leaf("float", 1),
     int: Leaf("int", 2),  # an int64
     bool: Leaf("bool", 1),
@@ -126,9 +110,6 @@ def layout_of(annotation: Any) -> Any:
     origin, args = get_origin(annotation), get_args(annotation)
     if annotation in _LEAVES:
         return _LEAVES[annotation]
-    if origin is Annotated and get_origin(args[0]) is Stack:
-        item = layout_of(get_args(args[0])[0])
-        return Bounded(item, 1 + item.size * args[1])
     if origin is Annotated and get_origin(args[0]) is list:
         item = layout_of(get_args(args[0])[0])
         is_counted = item and isinstance(args[1], Integral) and int(args[1]) > 0
@@ -138,7 +119,7 @@ def layout_of(annotation: Any) -> Any:
         return _group_of(items) if items and all(items) else None
     if origin in (list, tuple) or annotation == Floats:
         item = layout_of(args[0] if origin in (list, tuple) else float)
-        if origin is list and any(leaf.per_lane or leaf.kind == "index" for leaf in _leaves_of(item)):
+        if origin is list and any(leaf.per_lane or leaf.is_item for leaf in _leaves_of(item)):
             return Series(item, 0)
         return item and Series(item, 4, indirect=True)
     if not isinstance(annotation, type):
@@ -156,7 +137,7 @@ def _leaves_of(layout: Any) -> Iterator[Leaf]:
     """Yield the numbers and vectors that a layout is made of. A list's item counts once."""
     if isinstance(layout, Leaf):
         yield layout
-    elif isinstance(layout, Series | Bounded):
+    elif isinstance(layout, Series):
         yield from _leaves_of(layout.item)
     elif layout is not None:
         for *_, part in layout.fields if isinstance(layout, Structure) else layout.items:

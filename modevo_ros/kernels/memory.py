@@ -11,21 +11,8 @@ from numba.extending import intrinsic
 
 from modevo_ros.kernels import sums
 from modevo_ros.kernels.lanes import LANES, Lanes, Words, lanes_type, splat, summed_type, words_type
-from modevo_ros.kernels.layout import Bounded, Floats, Group, Leaf, Series, Structure, layout_of
-from modevo_ros.kernels.memory_types import POINTER, ListType, MemoryType, StackType, type_of
-
-__all__ = [
-    "MemoryType",
-    "StackType",
-    "address_of",
-    "gather",
-    "gather_four",
-    "load",
-    "move",
-    "pointer_cast",
-    "store",
-    "type_of",
-]
+from modevo_ros.kernels.layout import Floats, Group, Leaf, Rows, Series, Single, Structure, layout_of
+from modevo_ros.kernels.memory_types import POINTER, ListType, MemoryType, type_of
 
 _INTP, _INT32 = cgutils.intp_t, cgutils.int32_t
 _MOST_FLOATS = 2**31  # of a table, that an index can reach
@@ -42,8 +29,6 @@ def load(
 
     `length` is that of an open-ended list, which the layout does not know.
     """
-    if isinstance(layout, Bounded):
-        return cgutils.make_anonymous_struct(builder, [pointer, _INTP(layout.capacity)])
     if isinstance(layout, Leaf):
         return _load_leaf(context, builder, pointer, layout)
     if isinstance(layout, Group):
@@ -67,29 +52,14 @@ def _load_leaf(context: Any, builder: ir.IRBuilder, pointer: ir.Value, leaf: Lea
 
 
 def store(context: Any, builder: ir.IRBuilder, pointer: ir.Value, layout: Any, kind: Any, value: Any) -> None:
-    """Emit LLVM code that writes `value`, of numba's type `kind`. A record is copied."""
-    if not (isinstance(layout, Leaf) and layout.per_lane) and not _is_record(layout):
+    """Emit LLVM code that writes `value`, of numba's type `kind`."""
+    if not (isinstance(layout, Leaf) and (layout.per_lane or layout.is_item)):
         raise TypingError("only a field of the state can be assigned to; settings are read-only")
-    if isinstance(layout, Structure):
-        move(builder, pointer, context.cast(builder, value, kind, type_of(layout)), _INTP(layout.size))
-        return
     stored = {"index": types.int32, "mask": lanes_type, "rounded": summed_type}.get(layout.kind, type_of(layout))
     value = context.cast(builder, value, kind, stored)
     if layout.kind == "summed":
         value = sums.settle(builder, value)
     builder.store(value, builder.bitcast(pointer, value.type.as_pointer()), align=4)
-
-
-def _is_record(layout: Any) -> bool:
-    """Return whether this is an `Index`, or a structure of only those and stacks."""
-    if isinstance(layout, Structure):
-        return all(isinstance(field, Bounded) or _is_record(field) for *_, field in layout.fields)
-    return isinstance(layout, Leaf) and layout.kind == "index"
-
-
-def move(builder: ir.IRBuilder, target: ir.Value, source: ir.Value, slots: ir.Value) -> None:
-    """Emit LLVM code that copies memory, which may overlap."""
-    cgutils.raw_memmove(builder, target, source, slots, _INTP(4))
 
 
 @infer_getattr
@@ -192,6 +162,12 @@ def address_of(typing: Any, array: Any) -> Any:
         return builder.ptrtoint(context.make_array(array)(context, builder, args[0]).data, _INTP)
 
     return types.intp(array), emit
+
+
+@intrinsic
+def cells_of(typing: Any, rows: Rows) -> Any:
+    """Return unchecked rows as a list of single numbers, in which a row's lane is the item `LANES` × row + lane."""
+    return MemoryType(layout_of(list[Single]))(rows), lambda context, builder, signature, args: args[0]
 
 
 def pointer_cast(layout: Structure | Series) -> Any:

@@ -9,7 +9,7 @@ from numba.core import cgutils, types
 from numba.extending import NativeValue, models, register_model, unbox
 
 from modevo_ros.kernels.lanes import lanes_type, mask_type, summed_type, words_type
-from modevo_ros.kernels.layout import Bounded, Group, Leaf, Series, Structure
+from modevo_ros.kernels.layout import Group, Leaf, Series, Structure
 
 POINTER = ir.FloatType().as_pointer()
 _LEAF_TYPES = {
@@ -19,6 +19,7 @@ _LEAF_TYPES = {
     "mask": mask_type,
     "words": words_type,
     "index": types.intp,
+    "single": types.float32,
     "float": types.float32,
     "int": types.intp,
     "bool": types.boolean,
@@ -80,22 +81,8 @@ class ListIteratorType(types.SimpleIteratorType):
         return self.items
 
 
-class StackType(types.Type):
-    """A `Stack`'s memory and its capacity. That is no part of the type, so one function serves every size."""
-
-    def __init__(self, item: Leaf | Structure) -> None:
-        self.item = item
-        super().__init__(f"Stack[{type_of(item)}]")
-
-    @property
-    def key(self) -> Any:
-        return self.item
-
-
 def type_of(layout: Any, checked: bool = False) -> types.Type:
     """Return numba's type for a value of this layout."""
-    if isinstance(layout, Bounded):
-        return StackType(layout.item)
     if isinstance(layout, Leaf):
         return _LEAF_TYPES[layout.kind]
     if isinstance(layout, Group):
@@ -124,9 +111,3 @@ def _from_python(memory: MemoryType, pair: ir.Value, c: Any) -> NativeValue:
     address, length = (c.pyapi.number_as_ssize_t(c.pyapi.tuple_getitem(pair, index)) for index in range(2))
     start = c.builder.inttoptr(address, POINTER)
     return NativeValue(cgutils.make_anonymous_struct(c.builder, [start, length]) if memory.checked else start)
-
-
-@register_model(StackType)
-class _StackModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, stack: StackType) -> None:
-        super().__init__(manager, stack, ir.LiteralStructType([POINTER, cgutils.intp_t]))

@@ -3,6 +3,11 @@
 A circuit is data, so a new architecture or topology needs no compiling. Row 0 holds 1, for biases, and the scaled
 inputs follow. Units run in order, and rows keep their values between control steps: a unit that reads a row
 written by a later unit sees the previous step's value.
+
+In a synchronous circuit, such as ModNet's, all neurons update at once. The first half of its rows are the 1, the
+inputs, the outputs and its other neurons. Its tanh SUM units come first, one for each neuron. Each writes its neuron's
+row if no later one reads that, and otherwise the same row of the second half. A COPY then brings that new value home,
+or for a neuron that lags, a linear SUM of its old value and the new.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from modevo_ros.kernels.compiling import inline, routine, unchecked_stage
+from modevo_ros.kernels.compiling import inline, unchecked_stage
 from modevo_ros.kernels.lanes import Lanes, to_lanes, where
 from modevo_ros.kernels.layout import Floats, Index, Rows
 from modevo_ros.kernels.maths import clip, nearest, tanh
@@ -48,29 +53,6 @@ class Unit(NamedTuple):
     sources: Sequence[int]
 
 
-@routine
-def begin_unit(code: list[int], kind: int, activation: int, target: int, sources: int) -> None:
-    """The caller appends that many sources. Python and kernels both write circuits with this and `write_header`."""
-    for word in (kind, activation, target, sources):
-        code.append(word)
-
-
-@routine
-def write_header(code: list[int], inputs: int, outputs: int, updates: int) -> None:
-    last_row, weights, at = inputs, 0, HEADER + outputs
-    for output in range(HEADER, at):
-        last_row = max(last_row, code[output])
-    while at < len(code):
-        kind, target, count = code[at], code[at + 2], code[at + 3]
-        last_row = max(last_row, target + (kind == Kind.WINNER))
-        weights += count if kind == Kind.SUM else 0
-        at += 4 + count
-        for source in range(at - count, at):
-            last_row = max(last_row, code[source])
-    code[INPUTS], code[OUTPUTS], code[ROWS] = inputs, outputs, last_row + 1
-    code[WEIGHTS], code[UPDATES], code[LENGTH] = weights, updates, at
-
-
 @dataclass(frozen=True, eq=False)
 class Circuit:
     code: NDArray[np.int32]
@@ -78,11 +60,13 @@ class Circuit:
     @classmethod
     def of(cls, inputs: int, units: Sequence[Unit], outputs: Sequence[int], updates: int = 1) -> "Circuit":
         """`outputs` are the rows that drive the output ports. The units run `updates` times a control step."""
-        code = [0] * HEADER + list(outputs)
+        code, rows, weights = [0] * HEADER + list(outputs), [inputs, *outputs], 0
         for kind, activation, target, sources in units:
-            begin_unit(code, kind, activation, target, len(sources))
-            code += sources
-        write_header(code, inputs, len(outputs), updates)
+            code += [kind, activation, target, len(sources), *sources]
+            rows += [target + (kind == Kind.WINNER), *sources]
+            weights += len(sources) if kind == Kind.SUM else 0
+        code[INPUTS], code[OUTPUTS], code[UPDATES] = inputs, len(outputs), updates
+        code[ROWS], code[WEIGHTS], code[LENGTH] = max(rows) + 1, weights, len(code)
         return cls(np.array(code, np.int32))
 
     @property
@@ -156,14 +140,26 @@ def _to_port(scaling: Scaling, neuron: Lanes) -> Lanes:
     return scaling.middle + scaling.gain * value
 
 
+@inline
+def read_inputs(code: list[Index], neurons: Rows, signals: Rows, scaling: list[Scaling]) -> None:
+    """Put the 1 and the scaled observation into the first rows of `neurons`."""
+    neurons[ONE] = 1.0
+    for port in range(code[INPUTS]):
+        neurons[1 + port] = signals[port] * scaling[port].gain
+
+
+@inline
+def write_outputs(code: list[Index], neurons: Rows, signals: Rows, scaling: list[Scaling]) -> None:
+    """Put the action into `signals`, after the observation."""
+    inputs = code[INPUTS]
+    for port in range(code[OUTPUTS]):
+        signals[inputs + port] = _to_port(scaling[inputs + port], neurons[code[HEADER + port]])
+
+
 @unchecked_stage
 def think(code: list[Index], weights: Rows, neurons: Rows, signals: Rows, scaling: list[Scaling]) -> None:
     """Run one control step. `signals` holds the observation, and receives the action after it."""
-    inputs = code[INPUTS]
-    neurons[ONE] = 1.0
-    for port in range(inputs):
-        neurons[1 + port] = signals[port] * scaling[port].gain
+    read_inputs(code, neurons, signals, scaling)
     for _ in range(code[UPDATES]):
         _update(code, weights, neurons)
-    for port in range(code[OUTPUTS]):
-        signals[inputs + port] = _to_port(scaling[inputs + port], neurons[code[HEADER + port]])
+    write_outputs(code, neurons, signals, scaling)

@@ -25,6 +25,7 @@ class Batch(NamedTuple):
     code_start: NDArray[np.int64]
     weights: Floats
     weight_start: NDArray[np.int64]
+    synchronous: bool = False  # all the circuits have that form, so different ones can run side by side too
 
     def decoded(self, genome: int) -> tuple[Circuit, Floats]:
         """Return the circuit of the genome at this index, and the weights of its SUM units in order."""

@@ -14,7 +14,8 @@ from modevo_ros.kernels.lanes import LANES, lane_bits
 from modevo_ros.kernels.layout import CACHE_LINE, Floats, layout_of
 from modevo_ros.kernels.memory import address_of, pointer_cast
 from modevo_ros.networks.circuit import INPUTS, OUTPUTS, ROWS, WEIGHTS, scaling_of, think
-from modevo_ros.networks.network import Genomes, Runnable
+from modevo_ros.networks.mixed import add_circuit, drop_circuits, rows_for_mixed, think_mixed
+from modevo_ros.networks.network import Batch, Genomes, Runnable
 from modevo_ros.tasks.seeds import Seeds
 from modevo_ros.tasks.state import Episode, count_rows, measure_rows
 from modevo_ros.tasks.stopping import check_for_stop
@@ -24,10 +25,11 @@ from modevo_ros.tasks.world import count_workers
 
 SLICE_SECONDS = 0.03  # for which the kernel runs before it lets Python look for a signal or a stop
 FIRST_SLICE_STEPS, SLICE_GROWTH = 16, 8  # the steps in a slice start low, and follow what a step is seen to cost
+MIXED_BELOW = 0.4  # measured: the share of lanes in use, with one circuit at a time, below which mixing is faster
 
 Integers = NDArray[np.int64]
-# The items of a plan.
-_RESET, _SENSE, _THINK, _ACT, _REFEREE, _STATE_ROWS, _LIST_LENGTH, _STEP_LIMIT, _MEASURED = range(9)
+# The items of a plan. _ADD and _DROP are 0 unless the lanes have mixed circuits.
+_THINK, _ADD, _DROP, _RESET, _SENSE, _ACT, _REFEREE, _STATE_ROWS, _LIST_LENGTH, _STEP_LIMIT, _MEASURED = range(11)
 # The items of a thread's progress. Episodes are jobs; it has claimed those from first to last, and loaded up to next.
 _FIRST, _NEXT, _LAST, _LIVE, _CIRCUIT, _JOB_OF_LANE = range(6)
 _SEED_ROW = 0  # Episode.random.seed
@@ -79,8 +81,8 @@ def _roll(
     """Claim episodes from the shared `cursor`, a block at a time, and return True when none is left.
 
     A block is reset all at once into `waiting`. A lane that ends takes the next episode from there, unless that
-    has another topology, which waits until all lanes are free. After `budget` steps this returns False, and a call
-    with the same `scratch` and `progress` goes on from there.
+    has another circuit and the plan does not mix them: then it waits until all lanes are free. After `budget` steps
+    this returns False, and a call with the same `scratch` and `progress` goes on from there.
     """
     episodes, jobs, state_rows, list_length = seeds.shape[1], seeds.size, plan[_STATE_ROWS], plan[_LIST_LENGTH]
     inputs, outputs = np.int64(code[INPUTS]), np.int64(code[OUTPUTS])
@@ -104,10 +106,16 @@ def _roll(
                     waiting_seeds[claimed - first] = seeds.flat[claimed]
                 call_stage(plan[_RESET], ((address_of(settings), 0), (address_of(waiting), list_length)))
             genome = job // episodes
-            if job == last or (live and code_start[genome] != circuit):
+            if job == last or (live and code_start[genome] != circuit and not plan[_ADD]):
                 break
             circuit, start = code_start[genome], weight_start[genome]
-            _load_lane(lane, state, waiting[:, job - first], neurons, weights, all_weights[start:], code[circuit:])
+            for row in range(state_rows):
+                state[row, lane] = waiting[row, job - first]
+            if plan[_ADD]:
+                own = address_of(code) + 4 * circuit, address_of(all_weights) + 4 * start
+                call_stage(plan[_ADD], (own[0], own[1], address_of(weights), address_of(neurons), neuron_rows, lane))
+            else:
+                _load_weights(lane, neurons, weights, all_weights[start:], code[circuit:])
             job_of_lane[lane], live, job = job, live | 1 << lane, job + 1
         if not live:
             return True
@@ -121,6 +129,8 @@ def _roll(
         )
         ended, budget = _run_until_one_ends(plan, live, memory, budget)
         live ^= ended
+        if ended and plan[_DROP]:
+            call_stage(plan[_DROP], (address_of(weights), address_of(neurons), ended))
         for lane in range(LANES):
             if ended >> lane & 1:
                 for measure in range(len(tallies)):
@@ -131,11 +141,7 @@ def _roll(
 
 
 @inline
-def _load_lane(
-    lane: int, state: Floats, start: Floats, neurons: Floats, weights: Floats, genes: Floats, code: NDArray[np.int32]
-) -> None:
-    for row in range(len(state)):
-        state[row, lane] = start[row]
+def _load_weights(lane: int, neurons: Floats, weights: Floats, genes: Floats, code: NDArray[np.int32]) -> None:
     for row in range(code[ROWS]):
         neurons[row, lane] = 0.0
     for row in range(code[WEIGHTS]):
@@ -157,10 +163,10 @@ class NativeEvaluator:
     def _prepare(self, task: Task, network: Runnable) -> tuple[Any, ...]:
         """Return the plan, the packed settings, the ports' scaling and the names of what is tallied."""
         if self._prepared[0] is not task or self._prepared[1] is not network:
-            addresses = [stage.address for stage in (task.reset, task.sense, think, task.act, task.referee)]
+            addresses = [stage.address for stage in (task.reset, task.sense, task.act, task.referee)]
             sizes = count_rows(task), task.list_length, task.steps
             measured, scaling = measure_rows(task), scaling_of(network.inputs, network.outputs)
-            plan = np.array([*addresses, *sizes, *measured.values()], np.int64)
+            plan = np.array([think.address, 0, 0, *addresses, *sizes, *measured.values()], np.int64)
             self._prepared = (task, network, plan, task.packed, scaling, tuple(measured))
             self._slice_steps = FIRST_SLICE_STEPS
         return self._prepared[2:]
@@ -170,11 +176,20 @@ class NativeEvaluator:
             raise ModevoError(f"{len(genomes)} genomes need as many rows of seeds, not {len(seeds)}.")
         (plan, settings, scaling, names), batch = self._prepare(task, network), network.batch(genomes)
         neuron_rows, weight_rows = _largest_circuit(batch.code, batch.code_start)
+        order: Any = slice(None)
+        if batch.code_start.any():
+            order = np.argsort(batch.code_start, kind="stable")  # so that genomes of one circuit run side by side
+            if batch.synchronous and _share_in_use(batch, seeds.shape[1]) < MIXED_BELOW:
+                plan = np.array([think_mixed.address, add_circuit.address, drop_circuits.address, *plan[_RESET:]])
+                neuron_rows, weight_rows = rows_for_mixed(neuron_rows, weight_rows)
         rows = 2 * plan.item(_STATE_ROWS) + neuron_rows + len(scaling) + weight_rows
+        circuits = batch.code, batch.code_start[order], batch.weights, batch.weight_start[order]
         tallies, cursor = np.empty((len(names), seeds.size), np.float32), np.zeros(1, np.int64)
-        shared = (plan, settings, scaling, *batch, seeds, tallies, cursor, neuron_rows)
+        shared = (plan, settings, scaling, *circuits, seeds[order], tallies, cursor, neuron_rows)
         self._share_out(shared, rows, helpers=min(self.workers - 1, seeds.size // LANES))
-        measures = dict(zip(names, tallies.astype(np.float64).reshape(-1, *seeds.shape), strict=True))
+        results = np.empty((len(names), *seeds.shape))
+        results[:, order] = tallies.reshape(results.shape)
+        measures = dict(zip(names, results, strict=True))
         return Tally(measures.pop("steps"), measures)
 
     def _share_out(self, shared: tuple[Any, ...], rows: int, helpers: int) -> None:
@@ -204,6 +219,12 @@ class NativeEvaluator:
             room = SLICE_SECONDS / max(time.perf_counter() - started, 1e-9)
             if room < 1 or not finished:
                 self._slice_steps = max(int(steps * min(room, SLICE_GROWTH)), 1)
+
+
+def _share_in_use(batch: Batch, episodes: int) -> float:
+    """Return the share of lanes that have an episode, if only genomes of one circuit run side by side."""
+    jobs = episodes * np.unique(batch.code_start, return_counts=True)[1]
+    return jobs.sum() / (LANES * np.ceil(jobs / LANES).sum())
 
 
 def _wait_for(helper: Future[None]) -> None:

@@ -124,7 +124,7 @@ class ModularNetwork(Network):
         code, starts = join_numbers(circuits, np.int64)
         code_start = np.fromiter(map(dict(zip(circuits, starts.tolist(), strict=True)).get, codes), np.int64)
         all_weights, weight_start = join_numbers(weights, np.float64)
-        return Batch(code.astype(np.int32), code_start, all_weights.astype(np.float32), weight_start)
+        return Batch(code.astype(np.int32), code_start, all_weights.astype(np.float32), weight_start, synchronous=True)
 
     def join(self, populations: Sequence[Population]) -> Population:
         return Population.joined(populations)
