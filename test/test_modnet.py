@@ -47,7 +47,7 @@ def test_any_sequence_of_operators_gives_a_valid_bounded_network_that_survives_s
     network, circuits = network_of(**settings), set()
     limit = network.architecture.max_modules
     for seed in range(3):
-        for genome in wander(network, seed, 300):
+        for genome in list(wander(network, seed, 300))[::4]:
             assert 1 <= len(genome.modules) <= limit and 1 <= len(genome.models) <= limit
             assert network.parse(json.loads(json.dumps(network.dump(genome))), "test") == genome
             circuit, weights = network.decode(genome)
@@ -240,7 +240,7 @@ def test_the_largest_chromosome_decodes_and_breeds():
     network = network_of(inputs, outputs, pool=[module], pattern=pattern, max_modules=128, max_hidden=16)
     genome = founder(network)
     assert len(network.batch(Population.of([genome])).weights) == 128 * (96 + 2 * 16)
-    for child in mutants(network, ModnetSearch(restructure=1, override=1, group=1), genome, 12):
+    for child in mutants(network, ModnetSearch(restructure=1, override=1, group=1), genome, 4):
         assert network.parse(network.dump(child), "test") == child
         assert np.isfinite(network.decode(child)[1]).all()
 

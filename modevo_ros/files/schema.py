@@ -18,6 +18,7 @@ from modevo_ros.resources import find, shipped
 
 Settings = TypeVar("Settings")
 MAX_BASES = 8
+MOST_KEYS_LISTED = 8  # in a message
 _SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
 COMMA = "Write numbers with a decimal point and no comma, as in 0.5 or 1000."
 _EXPECTED = {float: "a number", int: "a whole number", bool: "true or false", str: "text", Path: "a path"}
@@ -142,9 +143,10 @@ def _without_base(section: dict[str, Any]) -> dict[str, Any]:
 
 @functools.cache
 def fields_of(cls: Any) -> dict[str, tuple[dataclasses.Field[Any], Any]]:
-    """Return each settable field of a dataclass, with its type."""
+    """Return each settable field of a dataclass, with its type, by its key."""
     hints = get_type_hints(cls)
-    return {field.name: (field, hints[field.name]) for field in dataclasses.fields(cls) if field.init}
+    fields = [field for field in dataclasses.fields(cls) if field.init]
+    return {field.metadata.get("key", field.name): (field, hints[field.name]) for field in fields}
 
 
 def default_of(field: dataclasses.Field[Any]) -> Any:
@@ -153,7 +155,11 @@ def default_of(field: dataclasses.Field[Any]) -> Any:
 
 
 def parse(cls: type[Settings], data: Any, source: str) -> Settings:
-    """Check plain `data` from `source` against the dataclass `cls`, and build it."""
+    """Check plain `data` from `source` against the dataclass `cls`, and build it.
+
+    A field's metadata may bound a number, with `low` and `high`, or the length of a list, with `most`. It may
+    give a `key` other than the field's name, for a word that Python reserves.
+    """
     try:
         return parse_at(cls, data, Place(source))
     except UnknownKeyError as error:
@@ -177,7 +183,7 @@ def dotted_keys(cls: Any, data: Any = None, within: str = "") -> Iterator[str]:
 
 
 def parse_at(hint: Any, value: Any, place: Place) -> Any:
-    """Return `value` as the type `hint`."""
+    """Return `value` as the type `hint`. A `list[T]`, unlike a tuple, may be written as its one item, or left empty."""
     origin, args = get_origin(hint), get_args(hint)
     if hint is Any or (dataclasses.is_dataclass(value) and isinstance(value, hint)):
         return value
@@ -189,6 +195,8 @@ def parse_at(hint: Any, value: Any, place: Place) -> Any:
         return value
     if origin is tuple:
         return _parse_tuple(args, value, place)
+    if origin is list:
+        return [parse_at(args[0], item, here) for item, here in items_at(value, place)]
     if hint in _EXPECTED:
         return _parse_scalar(hint, value, place)
     keys_over_a_name = isinstance(value, dict) and isinstance(value.get(BASE), Key)
@@ -197,8 +205,10 @@ def parse_at(hint: Any, value: Any, place: Place) -> Any:
         return hint.from_plain(_without_base(value) if replaces_the_name else value, place)
     if keys_over_a_name:
         value, place = value[BASE], dataclasses.replace(place, source=value[BASE].place)
-    if not isinstance(value, dict | None):
-        raise place.error(f"is {value!r}; expected a section of `key: value` lines.")
+    if not isinstance(value, dict | None) and not (origin is dict and value == []):
+        keys = list(fields_of(hint)) if hasattr(hint, "__dataclass_fields__") else []
+        hint_at_keys = f" Its keys are {', '.join(keys)}." if 0 < len(keys) <= MOST_KEYS_LISTED else ""
+        raise place.error(f"is {value!r:.60}; expected a section of `key: value` lines.{hint_at_keys}")
     section = value or {}
     if origin is dict:
         return {name: parse_at(args[1], item, place.child(name)) for name, item in section.items()}
@@ -222,6 +232,17 @@ def _refuse_keys_of_other_options(choice: type[Choice], chosen: str, section: di
                 raise place.child(key).error(f"is not a known key of {chosen}. {fix}")
 
 
+def items_at(value: Any, place: Place) -> list[tuple[Any, Place]]:
+    """Return each item of a list, or the one that stands for a list, with its place. A section's is its first line."""
+    if not isinstance(value, list):
+        return [] if value is None else [(value, place)]
+    lines = [getattr(next(iter(item), None), "place", None) if isinstance(item, dict) else None for item in value]
+    return [
+        (item, Place(line or place.source, f"{place.key}[{index}]", place.folder))
+        for index, (item, line) in enumerate(zip(value, lines, strict=True))
+    ]
+
+
 def _parse_tuple(hints: tuple[Any, ...], value: Any, place: Place) -> tuple[Any, ...]:
     """`hints` has a type for each item, or is `(T, ...)` for any number of them."""
     count = None if hints[-1] is Ellipsis else len(hints)
@@ -240,16 +261,26 @@ def _parse_section(cls: Any, section: dict[str, Any], place: Place) -> Any:
         if name not in fields:
             raise here.error(f"is not a known key. {COMMA}") if name.isdigit() else UnknownKeyError(here, fields)
         field, hint = fields[name]
-        value = values[str(name)] = parse_at(hint, item, here)
+        if isinstance(item, list) and len(item) > field.metadata.get("most", math.inf):
+            raise here.error(f"has {len(item)} items, over the limit of {field.metadata['most']}. Remove some.")
+        value = values[field.name] = parse_at(hint, item, here)
         low, high = field.metadata.get("low", -math.inf), field.metadata.get("high", math.inf)
         if isinstance(value, int | float) and not low <= value <= high:
             bound = f"at least {low:,}" if value < low else f"at most {high:,}"
             raise here.error(f"is {value}; it must be {bound}.")
-    for name, (field, _) in fields.items():
-        if name not in values and field.default is field.default_factory is dataclasses.MISSING:
+    for name, (field, hint) in fields.items():
+        is_absent = field.name not in values or (get_origin(hint) is list and not values[field.name])
+        if is_absent and field.default is field.default_factory is dataclasses.MISSING:
             raise place.child(name).error("is missing. Add it.")
-    try:
+    with pointing_into(section, place):
         return cls(**values)
+
+
+@contextlib.contextmanager
+def pointing_into(section: Any, place: Place) -> Iterator[None]:
+    """Give a `SettingError` from the block the file and line of its key in `section`, as in `lines[2].to`."""
+    try:
+        yield
     except SettingError as error:
         raise _locate(section, error.key, place).error(error.problem) from None
 
@@ -260,9 +291,13 @@ def locate(data: dict[str, Any], dotted: str, source: str) -> Place:
 
 
 def _locate(section: Any, dotted: str, place: Place) -> Place:
-    for name in dotted.split("."):
-        place = place.child(next((key for key in section if key == name), name))
-        section = section[name] if isinstance(section.get(name), dict) else {}
+    for part in dotted.split("."):
+        name, index = item.groups() if (item := re.fullmatch(r"(.*)\[(\d+)]", part)) else (part, None)
+        keys = section if isinstance(section, dict) else {}
+        place, section = place.child(next((key for key in keys if key == name), name)), keys.get(name)
+        if index:
+            items = dict(enumerate(items_at(section, place)))
+            section, place = items.get(int(index), (None, place.item(int(index))))
     return place
 
 
@@ -292,7 +327,7 @@ def plain(value: Any) -> Any:
         return value.as_plain()
     if dataclasses.is_dataclass(value):
         tag: dict[str, Any] = {value.tag: value.choice} if isinstance(value, Choice) else {}
-        return tag | {name: plain(getattr(value, name)) for name in fields_of(cls)}
+        return tag | {name: plain(getattr(value, field.name)) for name, (field, _) in fields_of(cls).items()}
     if isinstance(value, dict):
         return {str(name): plain(item) for name, item in value.items()}
     if isinstance(value, tuple | list):

@@ -8,21 +8,18 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from modevo_ros.errors import ModevoError, suggest
-from modevo_ros.files.schema import Place, SettingError, setting
+from modevo_ros.errors import ModevoError
+from modevo_ros.files.schema import Place, SettingError, parse_at, pointing_into, setting
 from modevo_ros.kernels.values import for_each, pack
 from modevo_ros.kernels.values.packing import join_numbers
 from modevo_ros.networks.modnet.chromosome import (
     MAX_HIDDEN,
-    MAX_JUNCTIONS,
     MAX_MODULES,
     MAX_TASK_PORTS,
     Chromosome,
-    Links,
-    Model,
 )
 from modevo_ros.networks.modnet.decoding import Decoding, count_live_parts, decode, live_parts
-from modevo_ros.networks.modnet.notation import dump_model, entries, listed, parse_model
+from modevo_ros.networks.modnet.notation import WrittenChromosome, dump_model
 from modevo_ros.networks.modnet.pattern import Pattern
 from modevo_ros.networks.modnet.pool import Pool
 from modevo_ros.networks.modnet.population import Population
@@ -60,8 +57,8 @@ class Modnet(Architecture):
     )
 
     def __post_init__(self) -> None:
-        if len(self.pattern.slots) > self.max_modules:
-            lines = len(self.pattern.slots)
+        if len(self.pattern.lines) > self.max_modules:
+            lines = len(self.pattern.lines)
             raise SettingError("max_modules", f"is {self.max_modules}, but the pattern has {lines} lines. Raise it.")
 
     def build(self, inputs: Ports, outputs: Ports) -> "ModularNetwork":
@@ -153,39 +150,7 @@ class ModularNetwork(Network):
         }
 
     def parse(self, data: Any, source: str) -> Chromosome:
-        found = entries(data, Place(source, "genome"), ("models", "modules", "links"), required=3)
-        for items, place in found.values():
-            if not isinstance(items, list) or len(items) > MAX_MODULES:
-                raise place.error(f"is not a list of up to {MAX_MODULES} items. Restore the file from a copy.")
-        items, place = found["models"]
-        models = tuple(parse_model(item, place.item(index)) for index, item in enumerate(items))
-        known = [model.name for model in models]
-        if len(set(known)) < len(known):
-            raise place.error("has two model-modules of one name. Rename one.")
-        items, place = found["modules"]
-        for index, name in enumerate(items):
-            if name not in known:
-                raise place.item(index).error(f"is {name!r}, which is no model-module. {suggest(name, known)}")
-        modules = tuple(map(known.index, items))
-        items, place = found["links"]
-        if len(items) != len(modules):
-            raise place.error(f"has {len(items)} items for {len(modules)} modules. Give each module one.")
-        links = (self._links(item, place.item(index), models[modules[index]]) for index, item in enumerate(items))
-        return Chromosome(models, modules, tuple(links))
-
-    def _links(self, value: Any, place: Place, model: Model) -> Links:
-        found, ends = entries(value, place, ("from", "to"), required=2), []
-        for key, count, first in (("from", model.shape.inputs, 0), ("to", model.shape.outputs, self.motors.start)):
-            labels, here = listed(found[key][0]), found[key][1]
-            if len(labels) != count:
-                raise here.error(f"links {len(labels)} ports, but '{model.name}' has {count} there. Link each once.")
-            ends.append(tuple(self._neuron(label, here, first) for label in labels))
-        return Links(*ends)
-
-    def _neuron(self, label: Any, place: Place, first: int) -> int:
-        if type(label) is int and 0 <= label < MAX_JUNCTIONS:
-            return len(self.neurons) + label
-        if label not in self.neurons[first:]:
-            fix = suggest(label, self.neurons[first:])
-            raise place.error(f"names {label!r}; expected a port's name or a junction's number. {fix}")
-        return self.neurons.index(label)
+        place = Place(source, "genome")
+        written = parse_at(WrittenChromosome, data, place)
+        with pointing_into(data, place):
+            return written.read(self.neurons, self.motors.start)

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from modevo_ros.errors import suggest
-from modevo_ros.files.schema import Notation, Place, plain
+from modevo_ros.files.schema import Notation, Place, SettingError, items_at, parse_at, plain, pointing_into
 from modevo_ros.kernels.values import record
-from modevo_ros.networks.modnet.chromosome import MAX_POOL, Links
-from modevo_ros.networks.modnet.notation import Entry, entries, listed, parse_name
-from modevo_ros.networks.modnet.pool import Pool, find_file, read_list
+from modevo_ros.networks.modnet.chromosome import MAX_POOL, MAX_PORTS, Links
+from modevo_ros.networks.modnet.notation import Name
+from modevo_ros.networks.modnet.pool import Entry, Pool, find_file, read_list
 
 
 @record
@@ -20,72 +20,87 @@ class Route:
 
 
 @dataclass(frozen=True)
+class Line:
+    """A place for a module, as it is written. A junction's name may be a number."""
+
+    from_: list[Any] = field(metadata={"key": "from", "most": MAX_PORTS})
+    to: list[Any] = field(metadata={"most": MAX_PORTS})
+    module: list[str] = field(default_factory=list, metadata={"most": MAX_POOL})
+    share: Name | None = None
+
+
+@dataclass(frozen=True)
+class _PatternFile:
+    pattern: list[Any]
+
+
+@dataclass(frozen=True)
 class Pattern(Notation):
     """It is stored spelled out, like a pool. Its names are checked against a task by `routes`."""
 
     written: list[Any] = field(default_factory=list, hash=False)
-    slots: tuple[dict[str, Entry], ...] = field(default=(), compare=False, repr=False)
+    lines: tuple[tuple[Line, Entry], ...] = field(default=(), compare=False, repr=False)  # each with where it stands
 
     @classmethod
     def from_plain(cls, value: Any, place: Place) -> Self:
         if isinstance(value, str):
-            items = list(read_list(find_file(value, place, "patterns"), "pattern"))
+            items = read_list(find_file(value, place, "patterns"), "pattern", _PatternFile)
         else:
-            items = [(item, place.item(index)) for index, item in enumerate(listed(value))]
-        slots = tuple(entries(item, here, ("from", "to", "module", "share"), required=2) for item, here in items)
-        return cls([plain(item) for item, _ in items], slots)
+            items = items_at(value, place)
+        return cls([plain(item) for item, _ in items], tuple((parse_at(Line, *entry), entry) for entry in items))
 
     def as_plain(self) -> Any:
         return self.written
 
     def routes(self, pool: Pool, neurons: list[str], first_output: int) -> list[Route]:
-        """`neurons` names the bias, inputs and outputs. Any other name is a junction, if it has both its ends."""
-        ends = {key: [str(name) for slot in self.slots for name in listed(slot[key][0])] for key in ("from", "to")}
-        junctions = [name for name in dict.fromkeys(ends["to"]) if name not in neurons and name in ends["from"]]
-        known = neurons + junctions
+        """Return the pattern for a task whose bias, inputs and outputs have the names in `neurons`.
+
+        Any other name is a junction, if it has both its ends.
+        """
+        read = [str(name) for line, _ in self.lines for name in line.from_]
+        driven = dict.fromkeys(str(name) for line, _ in self.lines for name in line.to)
+        known = neurons + [name for name in driven if name not in neurons and name in read]
         routes: dict[object, Route] = {}
-        for index, slot in enumerate(self.slots):
-            links = Links(_neurons(*slot["from"], known, 0), _neurons(*slot["to"], known, first_output))
-            share, here = slot["share"]
-            key = index if share is None else parse_name(share, here)
-            fitting = _candidates(slot, pool, (len(links.sources), len(links.targets)))
-            earlier = routes.get(key, Route((), fitting))
-            routes[key] = Route((*earlier.links, links), tuple(each for each in fitting if each in earlier.candidates))
-            if not routes[key].candidates:
-                raise here.error(f"is '{share}', but no module fits all the lines with it. Give them the same ports.")
+        for index, (line, entry) in enumerate(self.lines):
+            with pointing_into(*entry):
+                links = Links(_neurons(line.from_, "from", known, 0), _neurons(line.to, "to", known, first_output))
+                key, fitting = line.share or index, _candidates(line, pool)
+                earlier = routes.get(key, Route((), fitting))
+                routes[key] = Route((*earlier.links, links), tuple(i for i in fitting if i in earlier.candidates))
+                if not routes[key].candidates:
+                    problem = f"is '{key}', but no module fits all the lines with it. Give them the same ports."
+                    raise SettingError("share", problem)
         return list(routes.values())
 
 
-def _neurons(value: Any, place: Place, known: list[str], first: int) -> tuple[int, ...]:
-    names = [str(name) for name in listed(value)]
-    for name in names:
+def _neurons(names: list[Any], key: str, known: list[str], first: int) -> tuple[int, ...]:
+    for name in map(str, names):
         if name in known[:first]:
-            raise place.error(f"names the input '{name}', which no module can drive. {suggest('', known[first:])}")
+            problem = f"names the input '{name}', which no module can drive. {suggest('', known[first:])}"
+            raise SettingError(key, problem)
         if name not in known:
-            raise place.error(
+            raise SettingError(
+                key,
                 f"names '{name}', which is no port of the task, and as a junction would dangle: it needs both a `from` "
-                f"and a `to`. {suggest(name, known[first:])}"
+                f"and a `to`. {suggest(name, known[first:])}",
             )
-    return tuple(map(known.index, names))
+    return tuple(known.index(str(name)) for name in names)
 
 
-def _candidates(slot: dict[str, Entry], pool: Pool, ports: tuple[int, int]) -> tuple[int, ...]:
-    modules = {module.name: module for module in pool.modules}
-    named, here = [str(name) for name in listed(slot["module"][0])], slot["module"][1]
-    if len(named) > MAX_POOL:
-        raise here.error(f"has {len(named)} names, over the limit of {MAX_POOL}. Name each module once.")
-    for name in named:
-        if name not in modules:
-            raise here.error(f"names '{name}', which is not in the pool. {suggest(name, modules)}")
-        if modules[name].shape.ports != ports:
-            found = _count(modules[name].shape.ports)
-            raise here.error(f"names '{name}', which has {found}, but the line links {_count(ports)}. Change one.")
-    fitting = tuple(list(modules).index(name) for name in named or modules if modules[name].shape.ports == ports)
+def _candidates(line: Line, pool: Pool) -> tuple[int, ...]:
+    """Return the indices of the pool's modules that fit the line: those that it names, or else all with its ports."""
+    ports, wanted = {module.name: module.shape.ports for module in pool.modules}, (len(line.from_), len(line.to))
+    for name in line.module:
+        if name not in ports:
+            raise SettingError("module", f"names '{name}', which is not in the pool. {suggest(name, ports)}")
+        if ports[name] != wanted:
+            problem = f"names '{name}', which has {_count(ports[name])}, but the line links {_count(wanted)}."
+            raise SettingError("module", f"{problem} Change one.")
+    fitting = tuple(list(ports).index(name) for name in line.module or ports if ports[name] == wanted)
     if not fitting:
-        offered = "; ".join(dict.fromkeys(_count(module.shape.ports) for module in pool.modules))
-        raise slot["to"][1].error(
-            f"needs a module with {_count(ports)}, and the pool's have {offered}. Add one, or split the line."
-        )
+        offered = "; ".join(dict.fromkeys(map(_count, ports.values())))
+        problem = f"needs a module with {_count(wanted)}, and the pool's have {offered}. Add one, or split the line."
+        raise SettingError("to", problem)
     return fitting
 
 
