@@ -110,6 +110,7 @@ def test_only_the_operator_starts_the_robot(driver, tmp_path):
         rival = rig.probe.create_publisher(
             *((Twist, "cmd_vel") if driver == "robot_bridge" else (JointState, "action")), 1
         )
+        rig.wait_for_status("too many publishers")
         rig.wait_until_still()
         assert "/probe" in rig.call("arm").message
         rig.probe.destroy_publisher(rival)
