@@ -38,6 +38,18 @@ def _stamp(message: JointState) -> int:
     return message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
 
 
+def check_period(arrivals: list[float], period: float) -> None:
+    """Refuse times of arrival, in seconds, that do not keep the period.
+
+    On a busy machine, a lost message misleads the long spans and a late one the single gaps, so either may vouch.
+    """
+    single = statistics.median(later - earlier for earlier, later in itertools.pairwise(arrivals))
+    pairs = itertools.combinations(enumerate(arrivals), 2)
+    spanning = statistics.median((later - earlier) / (last - first) for (first, earlier), (last, later) in pairs)
+    if all(abs(estimate / period - 1) > PERIOD_SLACK for estimate in (single, spanning)):
+        raise ModevoError(f"Observations come every {spanning:.3f} s; the period is {period:g} s.")
+
+
 class ContractCheck:
     """Each check raises `ModevoError` to fail. It never arms a robot."""
 
@@ -118,9 +130,9 @@ class ContractCheck:
         self._answer(self._observations[-1][1])
         if not visitor.wait(lambda: len(self._stamps()) >= STEPS or self._result(), visitor.patience + STEPS * period):
             raise ModevoError(f"Only {len(self._stamps())} of {STEPS} observations came.")
-        gaps = [later - earlier for (earlier, _), (later, _) in itertools.pairwise(self._observations)]
-        if not self._world.lock_step and gaps and abs(statistics.median(gaps) / period - 1) > PERIOD_SLACK:
-            raise ModevoError(f"Observations come every {statistics.median(gaps):.3f} s; the period is {period:g} s.")
+        arrivals = [arrival for arrival, _ in self._observations]
+        if not self._world.lock_step and len(arrivals) > 1:
+            check_period(arrivals, period)
 
     def _observes(self) -> None:
         """Observations have the inputs' names, finite values and stamps that never go back"""

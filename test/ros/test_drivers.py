@@ -17,6 +17,7 @@ from visualization_msgs.msg import MarkerArray
 
 from modevo_ros import ModevoError, load_controller
 from modevo_ros.nodes import contract
+from modevo_ros.nodes.contract_check import check_period
 from modevo_ros.nodes.episodes import Episodes
 
 MODEVO = (sys.executable, "-m", "modevo_ros")
@@ -115,6 +116,13 @@ def check(domain, *words):
     status, lines = program.wait(), program.output.splitlines()
     assert any(line.startswith("ok") for line in lines), program.output
     return status, [line for line in lines if not line.startswith("ok")]
+
+
+def test_the_check_tells_a_wrong_period_from_late_and_lost_messages():
+    check_period([0.1 * step + 0.06 - 0.02 * (step % 4) for step in range(12)], 0.1)
+    check_period([0.1 * step for step in range(15) if step not in (5, 6, 7)], 0.1)
+    with pytest.raises(ModevoError, match=r"every 0\.085 s"):
+        check_period([0.085 * step for step in range(12)], 0.1)
 
 
 def test_the_simulator_passes_the_contract_check(domain):
