@@ -10,7 +10,7 @@ MANIFEST = ElementTree.parse("package.xml")
 CLUSTER = ["dask[distributed]>=2024.1"]
 GYM = ["gymnasium>=1.0"]
 VIEW = ["viser>=1.1,<1.2"]
-TEST = ["hypothesis", "pytest", "shapely>=2"]
+TEST = ["hypothesis", "pytest"]
 
 
 def files_in(folder: Path) -> list[str]:
@@ -55,6 +55,7 @@ setup(
         "pyserial>=3.5",
         "PyYAML>=6",
         "scipy>=1.11",
+        "shapely>=2.0",
         "tqdm>=4.66",
         "transforms3d>=0.4.2",
         "xacro>=2.0.10",  # the ROS project's own; a sourced ROS's comes first on the path

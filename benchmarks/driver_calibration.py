@@ -18,8 +18,8 @@ from modevo_ros.robots.khepera.calibration import Survey, measure
 from modevo_ros.robots.khepera.robot import Connection, KheperaRobot
 from modevo_ros.runs.protocol import task_for_test
 from modevo_ros.runs.results import describe, summarise
-from modevo_ros.tasks.arena.samples import write_samples
 from modevo_ros.tasks.tally import stack
+from modevo_ros.tasks.wheeled.samples import write_samples
 
 
 def main() -> None:

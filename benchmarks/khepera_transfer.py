@@ -13,8 +13,8 @@ from pathlib import Path
 from modevo_ros import evaluate, evolve
 from modevo_ros.bullet.tables import sample_table
 from modevo_ros.runs.config import read_config
-from modevo_ros.tasks.arena.samples import write_samples
-from modevo_ros.tasks.arena.variation import Variation
+from modevo_ros.tasks.wheeled.samples import write_samples
+from modevo_ros.tasks.wheeled.variation import Variation
 
 RECIPE = read_config("khepera")
 ABLATIONS = {

@@ -14,9 +14,9 @@ import numpy as np
 
 from modevo_ros.bullet.infrared import KHEPERA_RAYS, RayModel, Values, respond
 from modevo_ros.bullet.tables import sample_table
-from modevo_ros.tasks.arena import infrared
-from modevo_ros.tasks.arena.samples import write_samples
-from modevo_ros.tasks.khepera import body
+from modevo_ros.tasks.wheeled import infrared
+from modevo_ros.tasks.wheeled import khepera_body as body
+from modevo_ros.tasks.wheeled.samples import write_samples
 
 TARGETS = {"wall": infrared.WALL, "cylinder": infrared.CYLINDER}
 GRID = {"angles": 90, "distances": 20, "first_gap": 0.005, "gap_step": 0.002}

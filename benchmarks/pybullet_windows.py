@@ -14,16 +14,17 @@ import numpy as np
 
 from modevo_ros.bullet.client import Client
 from modevo_ros.bullet.collector import Collector, small_robot_client
-from modevo_ros.tasks.khepera import body
+from modevo_ros.tasks.wheeled import khepera_body as body
+from modevo_ros.tasks.wheeled.plan import empty_rectangle
 
-SIZE = (0.6, 0.6)
-WALL = SIZE[0] / 2
+WALL = 0.3
+ROOM = empty_rectangle(2 * WALL, 2 * WALL)
 
 
 def grasp(client: Client, ahead: float, left: float) -> str:
     """What a pick-up does to a cylinder at this place in the robot's frame."""
     place = (ahead, left)
-    world = Collector(client, SIZE, (0.0, 0.0, 0.0), [place])
+    world = Collector(client, ROOM, (0.0, 0.0, 0.0), [place])
     events = world.pick_up()
     if events.picked:
         return "lifted" if world.gripper.barrier() else "lifted unseen"
@@ -35,7 +36,7 @@ def grasp(client: Client, ahead: float, left: float) -> str:
 
 def hits_wall(client: Client, distance: float, angle: float) -> bool:
     """For a wall whose inner face is `distance` from the robot's centre, and `angle` off straight ahead."""
-    return Collector(client, SIZE, (WALL - distance, 0.0, angle)).pick_up().grasped_wall
+    return Collector(client, ROOM, (WALL - distance, 0.0, angle)).pick_up().grasped_wall
 
 
 def drops_outside(client: Client, ahead: float, distance: float, angle: float) -> bool:
@@ -44,7 +45,7 @@ def drops_outside(client: Client, ahead: float, distance: float, angle: float) -
     way = np.array([math.cos(angle), math.sin(angle)])
     goal = np.array([WALL - distance, 0.0])
     start = goal - run_up * way
-    world = Collector(client, SIZE, (*start, angle), [tuple(start + ahead * way)])
+    world = Collector(client, ROOM, (*start, angle), [tuple(start + ahead * way)])
     world.pick_up()
     for left in range(steps, 0, -1):
         speed = (goal - world.robot.place()[:2]) @ way / (left * body.PERIOD)
@@ -53,7 +54,7 @@ def drops_outside(client: Client, ahead: float, distance: float, angle: float) -
 
 
 def back_off(client: Client) -> float:
-    world = Collector(client, SIZE, (0.0, 0.0, 0.0))
+    world = Collector(client, ROOM, (0.0, 0.0, 0.0))
     world.pick_up()
     return -world.robot.place()[0]
 

@@ -1,14 +1,18 @@
 # Explore without collisions. For another robot, add profile=thymio or the path of your own profile.
 task: avoid
 profile: khepera
-generations: 100
+generations: 700
 population: 100
-episodes: 48
+episodes: 6
+shared_episodes: false
 steps: 600
 arena:
   cylinders: 3
 network:
   architecture: emergent_modular
+  weight_limit: 20
+search:
+  algorithm: strategy
 variation:
   reach: 0.004
   bearing: 0.05

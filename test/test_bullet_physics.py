@@ -15,10 +15,11 @@ import pytest
 
 from modevo_ros.bullet.collector import URDF, Collector, Events, small_robot_client
 from modevo_ros.bullet.infrared import Infrared
-from modevo_ros.tasks.khepera import body
 from modevo_ros.tasks.scene import turned
+from modevo_ros.tasks.wheeled import khepera_body as body
+from modevo_ros.tasks.wheeled.plan import empty_rectangle
 
-SIZE = (0.6, 0.35)
+SIZE = empty_rectangle(0.6, 0.35)
 windows = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[1] / "benchmarks/pybullet_windows.py")))
 
 
@@ -31,11 +32,11 @@ def client():
 
 @pytest.mark.skipif(not shutil.which("check_urdf"), reason="needs check_urdf, from liburdfdom-tools")
 def test_check_urdf_passes():
-    subprocess.run(["check_urdf", URDF], check=True, capture_output=True)
+    subprocess.run(["check_urdf", URDF.path], check=True, capture_output=True)
 
 
 def test_urdf_has_the_shared_dimensions():
-    robot = ElementTree.parse(URDF)
+    robot = ElementTree.parse(URDF.path)
 
     def read(path, key):
         return np.array(robot.find(path).get(key).split(), float)
@@ -66,14 +67,17 @@ def test_urdf_has_the_shared_dimensions():
 
 
 def test_nothing_is_printed_on_stdout():
-    code = "from modevo_ros.bullet.collector import *; Collector(small_robot_client(), (1, 1), (0, 0, 0)).pick_up()"
+    code = (
+        "from modevo_ros.bullet.collector import *; from modevo_ros.tasks.wheeled.plan import *; "
+        "Collector(small_robot_client(), empty_rectangle(1, 1), (0, 0, 0)).pick_up()"
+    )
     assert subprocess.run([sys.executable, "-c", code], check=True, capture_output=True).stdout == b""
 
 
 @pytest.mark.parametrize("speeds", [(80, 80), (-80, -80), (8, 8), (80, 40), (-24, -64), (80, -80), (0, 56)])
 def test_wheel_travel_is_within_3_percent(client, speeds):
     left, right = np.array(speeds) / 1000
-    world = Collector(client, (1, 1), (0, 0, 0.7))
+    world = Collector(client, empty_rectangle(1, 1), (0, 0, 0.7))
     places = [world.robot.place()]
     for _ in range(30):
         assert world.drive(left, right) == Events()
@@ -132,7 +136,7 @@ def test_the_barrier_sees_a_held_cylinder_wherever_it_was_grasped(client, ahead)
 
 @pytest.mark.parametrize("speed", [0.02, 0.1, 0.3])
 def test_a_toppled_cylinder_stops_rolling(client, speed):
-    world = Collector(client, (5, 5), (-1, 0, 0), [(0, 0)])
+    world = Collector(client, empty_rectangle(5, 5), (-1, 0, 0), [(0, 0)])
     (cylinder,) = world.arena.cylinders
     client.changeDynamics(cylinder, -1, activationState=pybullet.ACTIVATION_STATE_WAKE_UP)
     client.resetBasePositionAndOrientation(cylinder, client.scaled((0, 0, 0.013)), turned(0.3, 1.5))

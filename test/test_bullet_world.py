@@ -13,14 +13,15 @@ from modevo_ros.bullet.tables import sample_table
 from modevo_ros.errors import ModevoError
 from modevo_ros.networks.controller import load_controller
 from modevo_ros.runs.protocol import task_for_test, unseen_seeds
-from modevo_ros.tasks.arena.floor import HELD, ON_FLOOR, OUT, Arena
-from modevo_ros.tasks.arena.infrared import Sensors
-from modevo_ros.tasks.arena.samples import write_samples
-from modevo_ros.tasks.arena.variation import Variation
+from modevo_ros.tasks.avoid import Avoid
 from modevo_ros.tasks.double_pole.task import DoublePole
-from modevo_ros.tasks.khepera import body
 from modevo_ros.tasks.khepera.task import Khepera
 from modevo_ros.tasks.stage_world import NativeWorld
+from modevo_ros.tasks.wheeled import khepera_body as body
+from modevo_ros.tasks.wheeled.samples import write_samples
+from modevo_ros.tasks.wheeled.sensors import Sensors
+from modevo_ros.tasks.wheeled.state import HELD, ON_FLOOR, OUT
+from modevo_ros.tasks.wheeled.variation import Variation
 
 QUIET = Khepera(sensors=Sensors(noise=0))
 AHEAD, PICK_UP, RELEASE = (0.08, 0.08, 0, 0), (0, 0, 1, 0), (0, 0, 0, 1)
@@ -164,6 +165,8 @@ def test_noise_is_the_native_worlds():
             assert readings.std() == pytest.approx(0.05 * (0.1 + 3.6 * mean * (1 - mean)), rel=0.15)
 
 
-def test_ignored_settings_are_named(caplog):
-    Khepera(arena=Arena(cylinders=1), variation=Variation(slip=0.1, noise=0.1)).open_world("pybullet").close()
-    assert caplog.messages == ["PyBullet has its own sensors and wheels, and ignores variation.slip."]
+@pytest.mark.parametrize("task", [Khepera, Avoid])
+def test_a_setting_that_only_the_native_world_has_is_refused(task):
+    task(variation=Variation(noise=0.1)).open_world("pybullet").close()
+    with pytest.raises(ModevoError, match=r"variation\.slip is for the native world"):
+        task(variation=Variation(slip=0.1)).open_world("pybullet")

@@ -7,12 +7,12 @@ import reference
 
 from modevo_ros import ModevoError, evaluate, evolve, load_controller
 from modevo_ros.runs.config import load_config
-from modevo_ros.tasks.arena.floor import ABSENT, HELD, ON_FLOOR, OUT
-from modevo_ros.tasks.arena.samples import Samples, read_samples, write_samples
-from modevo_ros.tasks.arena.variation import Variation
 from modevo_ros.tasks.rollout import NativeEvaluator
 from modevo_ros.tasks.seeds import Purpose, episode_seeds
 from modevo_ros.tasks.stage_world import NativeWorld
+from modevo_ros.tasks.wheeled.samples import Samples, read_samples, write_samples
+from modevo_ros.tasks.wheeled.state import ABSENT, HELD, ON_FLOOR, OUT
+from modevo_ros.tasks.wheeled.variation import Variation
 
 PICK_UP, RELEASE, AHEAD = [0, 0, 1, 0], [0, 0, 0, 1], [0.08, 0.08, 0, 0]
 

@@ -21,9 +21,9 @@ from modevo_ros.robots.khepera.protocol import COUNTERS, PROXIMITY, ReplyError, 
 from modevo_ros.robots.khepera.robot import Connection, KheperaRobot
 from modevo_ros.robots.trial import Trial
 from modevo_ros.runs.protocol import task_for_test
-from modevo_ros.tasks.arena.floor import Arena
-from modevo_ros.tasks.arena.samples import read_samples
 from modevo_ros.tasks.khepera.task import Khepera
+from modevo_ros.tasks.wheeled.arena import Arena
+from modevo_ros.tasks.wheeled.samples import read_samples
 
 readings = st.lists(st.integers(0, 1023), min_size=8, max_size=8)
 counters = st.integers(-(2**31), 2**31 - 1)

@@ -15,7 +15,7 @@ from modevo_ros.runs.config import load_config
 from modevo_ros.runs.folder import read_summary
 from modevo_ros.runs.study import cluster
 from modevo_ros.runs.study.conduct import conduct
-from modevo_ros.runs.study.job import Job, RemoteJob, named_files, run_files, store_reply, work_far_away, work_here
+from modevo_ros.runs.study.job import Job, RemoteJob, input_files, run_files, store_reply, work_far_away, work_here
 from modevo_ros.runs.study.plan import load_study
 from modevo_ros.tasks.catalog import choose_task
 
@@ -61,7 +61,7 @@ def test_the_files_that_a_config_names_travel_with_it(tmp_path):
     job = Job(load_config("khepera_nolfi", [*settings, f"ancestor={home}/ancestor"]).to_plain(), None, 1)
     assert work_here(job, tmp_path / "near").finished
 
-    remote = RemoteJob(job, named_files(job.config), {})
+    remote = RemoteJob(job, input_files(job), {})
     shutil.rmtree(home)
     reply = work_far_away(remote)
     assert reply.finished, reply.failure

@@ -1,8 +1,11 @@
 # A Thymio II under jeguzzi/ros-thymio. The sensors' places are those of its URDF.
+# That driver, made for Galactic, keeps the last speed when commands stop coming.
 radius: 0.085     # ours: the axle is near the back, and this circle holds the front
-wheel_base: 0.0915
+wheel_base: 0.0935   # as its driver is launched
 max_speed: 0.15   # ours; the driver allows 0.17
 command_type: Twist
+rate: 10          # of its firmware's prox event
+latency: 0.03     # ours
 near: 0.0215
 far: 0.12
 nothing_seen: [-1.0]

@@ -4,6 +4,7 @@ radius: 0.037
 wheel_base: 0.05694   # its controller's 0.052 times 1.095
 max_speed: 0.08       # ours
 command_type: TwistStamped
+rate: 15.625          # ours: two of its time steps
 near: 0.005
 far: 0.04
 field_of_view_deg: 5.7

@@ -1,15 +1,20 @@
-"""A floor, four walls and loose cylinders."""
+"""A floor, walls and loose cylinders."""
 
+import numpy as np
 import pybullet
 
 from modevo_ros.bullet.client import BASE, Client
-from modevo_ros.tasks.khepera import body
-from modevo_ros.tasks.khepera.scene import arena_shapes, cylinder_shape, wall_boxes
-from modevo_ros.tasks.scene import Shape
+from modevo_ros.tasks.scene import Shape, Vector
+from modevo_ros.tasks.wheeled import khepera_body as body
+from modevo_ros.tasks.wheeled.plan import FloorPlan
+from modevo_ros.tasks.wheeled.scene import arena_shapes, cylinder_shape, wall_boxes
+from modevo_ros.tasks.wheeled.space import OUTSIDE
+from modevo_ros.tasks.wheeled.walls import Segments
 
 # Collision groups. Rays belong to the first, so they pass through whatever leaves it out of its mask.
 RAY, FLOOR, WALL, CYLINDER, CHASSIS, WHEEL, GRIPPER = (1 << bit for bit in range(7))
 CYLINDER_MASK = RAY | FLOOR | WALL | CYLINDER | CHASSIS | GRIPPER
+WALL_MASK = RAY | CYLINDER | CHASSIS | GRIPPER
 
 # Ours. PyBullet multiplies the frictions of two things in contact.
 CYLINDER_MASS = 0.003  # cardboard
@@ -18,32 +23,45 @@ FLOOR_FRICTION = 1.0
 WALL_FRICTION = 0.6
 ROLLING_FRICTION = 0.001  # m. With much less, contact errors keep a toppled cylinder rolling for ever
 RESTING_SPEED = 0.002
+WALLS_A_MESH = 2000  # PyBullet takes 8,192 vertices on some systems
 
 
 class Arena:
-    """An arena centred on the origin, with `width` metres between the walls along x and `height` along y."""
+    """One version of a plan's room. `height` is that of its walls and cylinders in metres; by default the scene's."""
 
-    def __init__(
-        self, client: Client, width: float, height: float, *, cylinder_radius: float = body.CYLINDER_RADIUS
-    ) -> None:
-        self.client, self.width, self.height, self.cylinder_radius = client, width, height, cylinder_radius
+    def __init__(self, client: Client, plan: FloorPlan, version: int = 0, height: float | None = None) -> None:
+        self.client, self.plan, self.version, room = client, plan, version, plan.room
+        self._height = height or plan.scale * body.WALL_HEIGHT
         plane = client.createCollisionShape(pybullet.GEOM_PLANE)
         self.floor = self._add(plane, 0, (0, 0, 0), FLOOR_FRICTION, FLOOR, CYLINDER | CHASSIS | WHEEL)
-        self.walls = []
-        for centre, size in wall_boxes(width, height):
-            half = [extent / 2 for extent in client.scaled(size)]
-            box = client.createCollisionShape(pybullet.GEOM_BOX, halfExtents=half)
-            self.walls.append(self._add(box, 0, centre, WALL_FRICTION, WALL, CYLINDER_MASK & ~(FLOOR | WALL)))
+        if room.is_rectangle:
+            solids = [self._box(*box) for box in wall_boxes(room.width, room.height, plan.scale)]
+        else:
+            walls = room.segments[version]
+            solids = [self._sheets(walls[at : at + WALLS_A_MESH]) for at in range(0, len(walls), WALLS_A_MESH)]
+        self.walls = [self._add(shape, 0, centre, WALL_FRICTION, WALL, WALL_MASK) for shape, centre in solids]
         self._cylinder_shape = client.createCollisionShape(
-            pybullet.GEOM_CYLINDER,
-            radius=cylinder_radius * client.scale,
-            height=body.CYLINDER_HEIGHT * client.scale,
+            pybullet.GEOM_CYLINDER, radius=plan.cylinder_radius * client.scale, height=self._height * client.scale
         )
         self.cylinders: list[int] = []
 
+    def _box(self, centre: Vector, size: Vector) -> tuple[int, Vector]:
+        half = self.client.scaled((size[0] / 2, size[1] / 2, self._height / 2))
+        return self.client.createCollisionShape(pybullet.GEOM_BOX, halfExtents=half), (*centre[:2], self._height / 2)
+
+    def _sheets(self, walls: Segments) -> tuple[int, Vector]:
+        """Return one mesh with two upright triangles for each wall."""
+        ends = walls.reshape(-1, 2).repeat(2, axis=0)
+        corners = self.client.scale * np.column_stack([ends, np.tile([0, self._height], len(ends) // 2)])
+        triangles = (4 * np.arange(len(walls))[:, None] + (0, 2, 1, 1, 2, 3)).ravel()
+        mesh = self.client.createCollisionShape(
+            pybullet.GEOM_MESH, vertices=corners.tolist(), indices=triangles.tolist()
+        )
+        return mesh, (0.0, 0.0, 0.0)
+
     def add_cylinder(self, x: float, y: float) -> int:
         """Stand a cylinder on the floor, and return its body."""
-        centre = (x, y, body.CYLINDER_HEIGHT / 2)
+        centre = (x, y, self._height / 2)
         cylinder = self._add(self._cylinder_shape, CYLINDER_MASS, centre, CYLINDER_FRICTION, CYLINDER, CYLINDER_MASK)
         rolling = ROLLING_FRICTION * self.client.scale
         self.client.changeDynamics(cylinder, BASE, rollingFriction=rolling, spinningFriction=rolling)
@@ -59,27 +77,19 @@ class Arena:
 
     def is_resting(self, cylinder: int) -> bool:
         linear, angular = self.client.getBaseVelocity(cylinder)
-        rim_speed = max(map(abs, angular)) * self.cylinder_radius
+        rim_speed = max(map(abs, angular)) * self.plan.cylinder_radius
         return max(*map(abs, self.client.metres(linear)), rim_speed) < RESTING_SPEED
 
     def is_outside(self, cylinder: int) -> bool:
-        """Whether a cylinder's centre is beyond a wall's outer face."""
+        """Return whether a cylinder's centre is beyond the room's walls."""
         (x, y, _), _ = self.client.pose(cylinder)
-        return max(abs(x) - self.width / 2, abs(y) - self.height / 2) > body.WALL_THICKNESS
+        return bool(self.plan.room.clearance(self.version, np.array([[x, y]]))[0] == OUTSIDE)
 
     def shapes(self) -> list[Shape]:
-        cylinders = (cylinder_shape(*self.client.pose(cylinder), self.cylinder_radius) for cylinder in self.cylinders)
-        return [*arena_shapes(self.width, self.height), *cylinders]
+        cylinders = (cylinder_shape(self.plan, *self.client.pose(cylinder)) for cylinder in self.cylinders)
+        return [*arena_shapes(self.plan, self.version), *cylinders]
 
-    def _add(
-        self,
-        shape: int,
-        mass: float,
-        centre: tuple[float, float, float],
-        friction: float,
-        group: int,
-        mask: int,
-    ) -> int:
+    def _add(self, shape: int, mass: float, centre: Vector, friction: float, group: int, mask: int) -> int:
         client = self.client
         added = client.createMultiBody(mass, shape, -1, client.scaled(centre), useMaximalCoordinates=True)
         client.changeDynamics(added, BASE, lateralFriction=friction)

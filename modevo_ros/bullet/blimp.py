@@ -12,6 +12,7 @@ import pybullet
 
 from modevo_ros.bullet.client import BASE, Client, Model
 from modevo_ros.bullet.world import BulletWorld
+from modevo_ros.files.urdf import read_urdf
 from modevo_ros.resources import resource
 from modevo_ros.tasks.blimp import hull
 from modevo_ros.tasks.blimp.scene import attitude_of, xyz
@@ -32,7 +33,7 @@ _WRENCHES = np.array([(*motor.axis, *np.cross(motor.position, motor.axis)) for m
 
 class BlimpWorld(BulletWorld):
     def __init__(self, task: Blimp) -> None:
-        super().__init__(task, Client(tick=hull.PERIOD / TICKS), resource("urdf") / "blimp.urdf")
+        super().__init__(task, Client(tick=hull.PERIOD / TICKS), read_urdf(resource("urdf", "blimp.urdf")))
 
     def start(self) -> None:
         client, state = self.client, self.state

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from modevo_ros.bullet.client import Client, Model
 from modevo_ros.bullet.world import BulletWorld
+from modevo_ros.files.urdf import read_urdf
 from modevo_ros.resources import resource
 from modevo_ros.tasks.cartpole.task import MAX_FORCE, PERIOD, Cartpole
 from modevo_ros.tasks.scene import Body
@@ -15,7 +16,7 @@ TICKS = 16  # physics steps in a control step; a power of two, so that one call,
 
 class CartpoleWorld(BulletWorld):
     def __init__(self, task: Cartpole) -> None:
-        super().__init__(task, Client(tick=PERIOD / TICKS), resource("urdf") / "cartpole.urdf")
+        super().__init__(task, Client(tick=PERIOD / TICKS), read_urdf(resource("urdf", "cartpole.urdf")))
 
     def start(self) -> None:
         client, state = self.client, self.state

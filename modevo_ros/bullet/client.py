@@ -2,15 +2,17 @@
 
 import tempfile
 import weakref
-import xml.etree.ElementTree as ElementTree
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pybullet
 
+from modevo_ros.bullet.physical import physical_urdf
+from modevo_ros.errors import ModevoError
+from modevo_ros.files.urdf import Urdf
 from modevo_ros.tasks.physics import GRAVITY
 from modevo_ros.tasks.scene import ORIGIN, UPRIGHT, Body, Quaternion, Vector
 
@@ -103,6 +105,7 @@ class Joint:
     unit: float
     effort: float
     speed: float
+    turns: bool  # or else it slides
 
 
 class Model:
@@ -111,7 +114,7 @@ class Model:
     def __init__(
         self,
         client: Client,
-        urdf: Path,
+        urdf: Urdf,
         position: Vector = ORIGIN,
         orientation: Quaternion = UPRIGHT,
         *,
@@ -120,31 +123,49 @@ class Model:
         self.client = client
         scale = client.scale
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / urdf.name
-            path.write_bytes(_physical_part(urdf, scale))
-            self.id = client.loadURDF(
-                str(path),
-                client.scaled(position),
-                orientation,
-                useFixedBase=fixed,
-                globalScaling=scale,
-                flags=pybullet.URDF_USE_INERTIA_FROM_FILE | pybullet.URDF_USE_IMPLICIT_CYLINDER,
-            )
+            path = Path(folder) / "robot.urdf"
+            path.write_bytes(physical_urdf(urdf, scale))
+            try:
+                self.id = client.loadURDF(
+                    str(path),
+                    client.scaled(position),
+                    orientation,
+                    useFixedBase=fixed,
+                    globalScaling=scale,
+                    flags=pybullet.URDF_USE_INERTIA_FROM_FILE | pybullet.URDF_USE_IMPLICIT_CYLINDER,
+                )
+            except pybullet.error:
+                raise ModevoError(f"{urdf.path}: PyBullet cannot load it, for the reason printed above.") from None
         client.changeDynamics(self.id, BASE, linearDamping=0, angularDamping=0, maxJointVelocity=1000)
         self._base_from_mass = pybullet.invertTransform(*client.getDynamicsInfo(self.id, BASE)[3:5])
         self.joints: dict[str, Joint] = {}
         for index in range(client.getNumJoints(self.id)):
             _, name, kind, *_, effort, speed = client.getJointInfo(self.id, index)[:12]
             if kind == pybullet.JOINT_PRISMATIC:
-                self.joints[name.decode()] = Joint(index, scale, effort * scale, speed * scale)
+                self.joints[name.decode()] = Joint(index, scale, effort * scale, speed * scale, turns=False)
             elif kind == pybullet.JOINT_REVOLUTE:
-                self.joints[name.decode()] = Joint(index, 1.0, effort * scale**2, speed)
+                self.joints[name.decode()] = Joint(index, 1.0, effort * scale**2, speed, turns=True)
 
     def pose(self) -> tuple[Vector, Quaternion]:
         """Of the URDF's root link, which need not be at its centre of mass."""
         centre = self.client.getBasePositionAndOrientation(self.id)
         position, orientation = pybullet.multiplyTransforms(*centre, *self._base_from_mass)
         return self.client.metres(position), orientation
+
+    def axis(self, name: str) -> Vector:
+        """Return the direction of a joint's axis in the world."""
+        index = self.joints[name].index
+        orientation = self.client.getLinkState(self.id, index, computeForwardKinematics=True)[1]
+        return pybullet.rotateVector(orientation, self.client.getJointInfo(self.id, index)[13])
+
+    def lowest_point(self, link: int) -> float | None:
+        """Return the height in metres of the lowest point of a link's collision shapes, or None if it has none."""
+        depth = 100.0  # in PyBullet's lengths
+        below = self.client.createCollisionShape(pybullet.GEOM_PLANE)
+        points = self.client.getClosestPoints(
+            self.id, -1, 2 * depth, linkIndexA=link, collisionShapeB=below, collisionShapePositionB=(0, 0, -depth)
+        )
+        return (min(point[8] for point in points) - depth) / self.client.scale if points else None
 
     def position(self, name: str) -> float:
         """Of a joint, in radians or metres."""
@@ -176,23 +197,3 @@ class Model:
         at_root = (vx + wy * z - wz * y, vy + wz * x - wx * z, vz + wx * y - wy * x)
         angles = tuple(self.position(name) for name in self.joints)
         return Body(position, orientation, self.client.metres(at_root), (wx, wy, wz), (*self.joints,), angles)
-
-
-@cache
-def _physical_part(urdf: Path, scale: float) -> bytes:
-    """The URDF without visuals and bare frames, and with inertias scaled, which `globalScaling` leaves out.
-
-    PyBullet would give each bare frame a mass of 1 kg, say so on stdout, and spend time on it in every tick.
-    """
-    robot = ElementTree.parse(urdf).getroot()
-    parents = {parent.get("link") for parent in robot.findall("joint/parent")}
-    for link in robot.findall("link"):
-        name = link.get("name")
-        if len(link) == 0 and name not in parents:
-            robot.remove(link)
-            robot.remove(robot.findall(f"joint/child[@link='{name}']/..")[0])
-        for visual in link.findall("visual"):
-            link.remove(visual)
-    for inertia in robot.iter("inertia"):
-        inertia.attrib = {key: repr(float(value) * scale**2) for key, value in inertia.attrib.items()}
-    return ElementTree.tostring(robot)

@@ -8,13 +8,15 @@ from modevo_ros.bullet.arena import Arena
 from modevo_ros.bullet.client import BASE, Client
 from modevo_ros.bullet.gripper import Gripper
 from modevo_ros.bullet.wheeled import WheeledRobot
-from modevo_ros.resources import resource
-from modevo_ros.tasks.khepera import body
+from modevo_ros.files.urdf import read_urdf
+from modevo_ros.tasks.wheeled import khepera_body as body
+from modevo_ros.tasks.wheeled.plan import FloorPlan
+from modevo_ros.tasks.wheeled.urdf import KHEPERA_URDF
 
-URDF = resource("urdf", "khepera.urdf")
+URDF = read_urdf(KHEPERA_URDF)
 
 # Ours. At 25 iterations, the travel of a slow wheel is 8% short.
-TICKS_PER_PERIOD = 8
+LONGEST_TICK = body.PERIOD / 8
 HANDLING_TICK = body.PERIOD / 32  # at the usual one, a falling cylinder could skip through a wall
 NEAR = 0.12  # metres from the robot's centre, within which the gripper can touch a cylinder
 ITERATIONS = 40
@@ -29,9 +31,9 @@ FALL_TIME = 0.2
 SETTLE_TIME = 2.0
 
 
-def small_robot_client() -> Client:
-    """A simulation tuned for robots a few centimetres wide."""
-    return Client(tick=body.PERIOD / TICKS_PER_PERIOD, iterations=ITERATIONS, scale=SCALE)
+def small_robot_client(period: float = body.PERIOD, size: float = 1.0) -> Client:
+    """Return a simulation for a robot of this `size` in Kheperas, with a whole number of ticks in `period` seconds."""
+    return Client(tick=period / math.ceil(period / LONGEST_TICK - 1e-9), iterations=ITERATIONS, scale=SCALE / size)
 
 
 @dataclass(slots=True)
@@ -50,7 +52,7 @@ class Collector:
     """Clears `client` and builds one episode in it.
 
     Args:
-        size: The arena's extents along x and y.
+        plan: The arena, of which `version` says which room.
         place: The robot's x, y and heading.
         cylinders: Each one's x and y.
         watch: Called during a procedure with the seconds since the last call, for whoever wants to show it.
@@ -59,17 +61,18 @@ class Collector:
     def __init__(
         self,
         client: Client,
-        size: tuple[float, float],
+        plan: FloorPlan,
         place: tuple[float, float, float],
         cylinders: Iterable[tuple[float, float]] = (),
         *,
+        version: int = 0,
         watch: Callable[[float], None] | None = None,
     ) -> None:
         client.clear()
         self.client, self.watch = client, watch
         self._handled: set[int] = set()
-        self.arena = Arena(client, *size)
-        self.robot = WheeledRobot(client, URDF, *place, wheel_radius=body.WHEEL_RADIUS)
+        self.arena = Arena(client, plan, version)
+        self.robot = WheeledRobot(client, URDF, place, wheel_base=body.WHEEL_BASE)
         self.gripper = Gripper(self.robot, self.arena)
         for x, y in cylinders:
             self.arena.add_cylinder(x, y)
@@ -86,11 +89,11 @@ class Collector:
                 events.hit_cylinder |= link == BASE
                 self._handled.add(other)
 
-    def drive(self, left: float, right: float) -> Events:
+    def drive(self, left: float, right: float, seconds: float = body.PERIOD) -> Events:
         """Run the wheels at these speeds, in m/s, for one control period."""
         events = Events()
         self.robot.drive(left, right)
-        self.advance(body.PERIOD, events)
+        self.advance(seconds, events)
         return events
 
     def pick_up(self) -> Events:

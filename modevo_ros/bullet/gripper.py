@@ -5,8 +5,8 @@ import pybullet
 from modevo_ros.bullet.arena import CYLINDER, CYLINDER_MASK, GRIPPER, WALL, Arena
 from modevo_ros.bullet.client import BASE
 from modevo_ros.bullet.wheeled import WheeledRobot
-from modevo_ros.tasks.khepera import body
 from modevo_ros.tasks.scene import ORIGIN
+from modevo_ros.tasks.wheeled import khepera_body as body
 
 ARM = "arm_joint"
 FINGERS = ("left_finger_joint", "right_finger_joint")

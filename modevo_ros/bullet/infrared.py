@@ -14,10 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modevo_ros.bullet.client import BASE
+from modevo_ros.bullet.rangers import DistanceSensors
 from modevo_ros.bullet.wheeled import WheeledRobot
-from modevo_ros.tasks.khepera import body
-from modevo_ros.tasks.khepera.scene import beam_shape
 from modevo_ros.tasks.scene import RangeReading, Shape, turned
+from modevo_ros.tasks.wheeled import khepera_body as body
+from modevo_ros.tasks.wheeled.scene import Place, beam_shape
 
 Values = NDArray[np.float64]
 RAYS = 5  # in a fan; seven fit no better
@@ -76,8 +77,8 @@ KHEPERA_RAYS = RayModel(
 )
 
 
-class Infrared:
-    """A robot's first `count` sensors, or all of them."""
+class Infrared(DistanceSensors):
+    """A robot's first `count` sensors, or all of them. They answer at once, so they always look from where it is."""
 
     def __init__(self, robot: WheeledRobot, model: RayModel = KHEPERA_RAYS, count: int | None = None) -> None:
         self.robot, self.model = robot, model
@@ -89,11 +90,11 @@ class Infrared:
         ends = starts + client.scale * model.length * self._directions
         self._ends = starts.reshape(-1, 3).tolist(), ends.reshape(-1, 3).tolist()
 
-    def read(self) -> Values:
+    def read(self, place: Place | None = None) -> Values:
         """From 0 to 1, higher when closer."""
         return respond(self.model, self._gains, *self._cast())
 
-    def ranges(self) -> tuple[RangeReading, ...]:
+    def ranges(self, place: Place | None = None) -> tuple[RangeReading, ...]:
         """The nearest hit of each fan."""
         distances, cosines = self._cast()
         nearest = np.where(cosines > 0, distances, np.inf).min(-1).tolist()

@@ -1,52 +1,45 @@
 """The garbage-collecting task in PyBullet."""
 
-import logging
-from dataclasses import asdict, fields, replace
+from dataclasses import fields, replace
 
 import numpy as np
 
-from modevo_ros.bullet.collector import URDF, Collector, Events, small_robot_client
+from modevo_ros.bullet.collector import URDF, Collector, Events
 from modevo_ros.bullet.infrared import Infrared
+from modevo_ros.bullet.wheeled_world import client_for
 from modevo_ros.bullet.world import BulletWorld
-from modevo_ros.tasks.arena.floor import HELD, ON_FLOOR, OUT
-from modevo_ros.tasks.arena.infrared import Sensors
-from modevo_ros.tasks.arena.noise import SensorNoise
-from modevo_ros.tasks.arena.variation import Variation
-from modevo_ros.tasks.khepera import scene
+from modevo_ros.tasks.khepera.scene import gripper_shapes
 from modevo_ros.tasks.khepera.state import FRONT_SENSORS
 from modevo_ros.tasks.khepera.task import LEFT, PICK_UP, RELEASE, RIGHT, Khepera
 from modevo_ros.tasks.scene import Body, Shape, Vector
+from modevo_ros.tasks.wheeled import scene
+from modevo_ros.tasks.wheeled.noise import SensorNoise
+from modevo_ros.tasks.wheeled.profile import limited
+from modevo_ros.tasks.wheeled.state import HELD, ON_FLOOR, OUT
 from modevo_ros.tasks.world import Values
 
 NOTHING = Events()
-
-
-def mention_ignored(sensors: Sensors, variation: Variation) -> None:
-    """Name the settings that describe the native model of the robot, which PyBullet's rays and contacts replace."""
-    keys = [f"sensors.{key}" for key in sensors.tables()]
-    keys += [f"variation.{key}" for key, value in asdict(variation).items() if value and key != "noise"]
-    if keys:
-        logging.getLogger(__name__).warning("PyBullet has its own sensors and wheels, and ignores %s.", ", ".join(keys))
 
 
 class KheperaWorld(BulletWorld):
     task: Khepera
 
     def __init__(self, task: Khepera) -> None:
-        super().__init__(task, small_robot_client(), URDF)
-        mention_ignored(task.sensors, task.variation)
+        super().__init__(task, client_for(task), URDF)
 
     def start(self) -> None:
-        arena, state = self.task.arena, self.state
+        state = self.state
         *cylinders, self._spare = state.cylinders
         place = (state.robot.x, state.robot.y, state.robot.heading)
         places = [(cylinder.x, cylinder.y) for cylinder in cylinders]
-        self.collector = Collector(self.client, (arena.width, arena.height), place, places, watch=self._show)
+        self.collector = Collector(
+            self.client, self.task.plan, place, places, version=int(state.room), watch=self._show
+        )
         self._cylinders = dict(zip(self.collector.arena.cylinders, cylinders, strict=True))
         self._spare_seen = self._spare_state()
         self._front = Infrared(self.collector.robot, count=FRONT_SENSORS)
         self._all = Infrared(self.collector.robot)
-        self._noise = SensorNoise(FRONT_SENSORS, state.light.noise, self.seed)
+        self._noise = SensorNoise(FRONT_SENSORS, state.lighting.noise, self.seed)
 
     def advance(self, action: Values) -> None:
         """A gripper procedure takes the place of a step's driving."""
@@ -56,7 +49,7 @@ class KheperaWorld(BulletWorld):
         elif action[RELEASE] > 0.5 and state.holding:
             events = collector.release()
         else:
-            events = collector.drive(action[LEFT], action[RIGHT])
+            events = collector.drive(*limited(self.task.profile, action[LEFT], action[RIGHT]), self.task.period)
         state.robot.x, state.robot.y, state.robot.heading = collector.robot.place()
         if events != NOTHING:
             for field in fields(events):
@@ -77,7 +70,7 @@ class KheperaWorld(BulletWorld):
         return [
             *arena.shapes(),
             *scene.chassis_shapes(place),
-            *scene.gripper_shapes(place, gripper.arm_angle, gripper.opening),
+            *gripper_shapes(place, gripper.arm_angle, gripper.opening),
             *self._front.shapes(),
         ]
 

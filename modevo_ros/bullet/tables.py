@@ -7,9 +7,10 @@ import numpy as np
 
 from modevo_ros.bullet.collector import Collector, small_robot_client
 from modevo_ros.bullet.infrared import KHEPERA_RAYS, Infrared, RayModel
-from modevo_ros.tasks.arena.samples import Samples
-from modevo_ros.tasks.khepera import body
 from modevo_ros.tasks.scene import turned
+from modevo_ros.tasks.wheeled import khepera_body as body
+from modevo_ros.tasks.wheeled.plan import empty_rectangle
+from modevo_ros.tasks.wheeled.samples import Samples
 
 
 def sample_table(
@@ -22,14 +23,14 @@ def sample_table(
     gap_step: float = 0.002,
 ) -> Samples:
     """Noiseless readings, for `write_samples`. Gaps are in metres from the rim."""
-    client = small_robot_client()
+    client, room = small_robot_client(), empty_rectangle(1.0, 1.0)
     readings = np.empty((distances, angles, len(model.places)), np.float32)
     for row, block in enumerate(readings):
         surface = model.radius + first_gap + row * gap_step
         if target == "wall":
-            world = Collector(client, (1.0, 1.0), (0.5 - surface, 0.0, 0.0))
+            world = Collector(client, room, (0.5 - surface, 0.0, 0.0))
         else:
-            world = Collector(client, (1.0, 1.0), (0.0, 0.0, 0.0), [(surface + body.CYLINDER_RADIUS, 0.0)])
+            world = Collector(client, room, (0.0, 0.0, 0.0), [(surface + body.CYLINDER_RADIUS, 0.0)])
         sensors = Infrared(world.robot, model)
         centre, _ = client.getBasePositionAndOrientation(world.robot.id)
         for angle in range(angles):  # turning left takes the object clockwise

@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> None:
     from modevo_ros.files.schema import parse
     from modevo_ros.robots.khepera.calibration import Survey, measure
     from modevo_ros.robots.khepera.robot import KheperaRobot
-    from modevo_ros.tasks.arena.samples import write_samples
+    from modevo_ros.tasks.wheeled.samples import write_samples
 
     survey = parse(Survey, merge({"port": arguments.port}, arguments.overrides), "calibrate")
     folder = arguments.out.expanduser()

@@ -20,6 +20,7 @@ from modevo_ros.resources import resource
 
 PATIENCE = 120  # seconds for a library to import
 LIBRARIES = "numpy, numba, pybullet, transforms3d, yaml, matplotlib, PIL, scipy, cmaes, serial, tqdm, joblib, filelock"
+LIBRARIES += ", shapely, xacro"
 
 
 class Finding(NamedTuple):

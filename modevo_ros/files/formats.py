@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from modevo_ros.errors import ModevoError
+from modevo_ros.files import version_1
 
 VERSION = 2
 
@@ -39,21 +40,9 @@ def migrated(kind: str, version: Any, content: Content, source: str) -> Content:
     return content
 
 
-def _config_from_1(config: Content) -> Content:
-    """Version 1 took a stage that raised `islands`, and left the number as it was."""
-    islands, stages = config.get("islands", 1), []
-    for stage in config.get("stages") or []:
-        islands = min(islands, int(stage.get("islands", islands)))
-        stages.append(stage | {"islands": islands} if "islands" in stage else stage)
-    return config | {"stages": stages}
-
-
-def _study_from_1(study: Content) -> Content:
-    return study | {"conditions": [each | {"config": _config_from_1(each["config"])} for each in study["conditions"]]}
-
-
 _MIGRATIONS: dict[tuple[str, int], Callable[[Content], Content]] = {
-    ("config", 1): _config_from_1,
-    ("study", 1): _study_from_1,
+    ("config", 1): version_1.migrate_config,
+    ("controller", 1): version_1.migrate_controller,
+    ("study", 1): version_1.migrate_study,
 }
 """By kind and version, what turns its content into the next version's. A kind that only gained keys needs none."""

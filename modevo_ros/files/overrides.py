@@ -1,5 +1,6 @@
 """Lay one set of settings over another: a file over its base, or `key=value` arguments over a file."""
 
+import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -61,6 +62,14 @@ def nested(layer: Overrides) -> dict[str, Any]:
             entry = {section: entry}
         _insert(result, entry)
     return result
+
+
+def split_settings(text: str) -> list[str]:
+    """Return the `key=value` words of a node's `overrides` parameter, which may have quotes as in a shell."""
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise ModevoError(f"overrides: cannot be read ({error}). Write key=value, with spaces between.") from None
 
 
 def _plain_value(value: Any) -> Any:

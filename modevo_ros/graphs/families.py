@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.reading import parse_json, read_bytes, read_yaml
@@ -54,9 +54,9 @@ def task_of_config(name: str) -> str:
     return name
 
 
-def task_of_controller(name: str) -> str:
-    """Return the name of the task of a controller file, a run folder or a shipped champion; empty if it has none."""
+def settings_of_controller(name: str) -> dict[str, Any]:
+    """Return the task and its settings of a controller file, a run folder or a shipped champion; none if unclear."""
     if path := find_in_run(name, "champion.json") or find(name, shipped("champions", "json")):
-        with suppress(ModevoError, KeyError, TypeError):
-            return str(parse_json(read_bytes(path), name)["task"]["task"])
-    return ""
+        with suppress(ModevoError, KeyError, TypeError, ValueError):
+            return dict(parse_json(read_bytes(path), name)["task"])
+    return {}

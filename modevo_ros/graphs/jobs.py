@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
 from modevo_ros.graphs.arguments import Argument, Values, checked_speed, whole_number
-from modevo_ros.graphs.families import task_of_config, task_of_controller
+from modevo_ros.graphs.families import settings_of_controller, task_of_config
 from modevo_ros.graphs.process import Process, Role, Value
-from modevo_ros.graphs.robots import Robot
+from modevo_ros.graphs.robots import REHEARSAL, Robot
 
 _EXAMINING = {
     "overrides": Argument("", "Settings with spaces between them, as in 'steps=400 arena.cylinders=3'."),
@@ -25,6 +25,10 @@ class Job(ABC):
 
     arguments: Mapping[str, Argument]
     nodes: tuple[str, ...]
+
+    def robot_for(self, robot: Robot, controller: str) -> Robot:
+        """Return the kind of world to start, given the one that `robot:=` names, and `controller:=` if any."""
+        return robot
 
     @abstractmethod
     def complete(self, values: Values, robot: Robot, usual: str) -> Values:
@@ -82,16 +86,43 @@ class Run(Job):
     nodes = ("neural_controller", "examiner")
 
     def complete(self, values: Values, robot: Robot, usual: str) -> Values:
-        return values | {"controller": values["controller"] or robot.usual_controller(values) or usual}
+        return values | {"controller": values["controller"] or robot.usual_controller(values, "avoid") or usual}
 
     def task(self, values: Values) -> str:
-        return task_of_controller(values["controller"])
+        return str(settings_of_controller(values["controller"]).get("task", ""))
 
     def processes(self, launch: str, values: Values) -> list[Process]:
         parameters = {"controller": values["controller"], "held_by": "examiner"}
         return [
             Process("neural_controller", "neural_controller", parameters),
             Process("examiner", "examiner", _manager_parameters(launch, values), Role.LEADS),
+        ]
+
+
+class Drive(Job):
+    arguments: Mapping[str, Argument] = {
+        "controller": Run.arguments["controller"],
+        **{name: _EXAMINING[name] for name in ("overrides", "task")},
+    }
+    nodes = ("neural_controller", "pilot")
+
+    def robot_for(self, robot: Robot, controller: str) -> Robot:
+        """In simulation, a robot that the bridge would drive is rehearsed behind the bridge."""
+        profile = settings_of_controller(controller or REHEARSAL.usual).get("profile")
+        is_bridged = isinstance(profile, dict) and profile.get("sensing") in ("ranges", "scan")
+        return REHEARSAL if robot.simulated and is_bridged else robot
+
+    def complete(self, values: Values, robot: Robot, usual: str) -> Values:
+        return values | {"controller": values["controller"] or robot.usual_controller(values, "goto", "avoid") or usual}
+
+    def task(self, values: Values) -> str:
+        return JOBS["run"].task(values)
+
+    def processes(self, launch: str, values: Values) -> list[Process]:
+        parameters = {"task_file": values["task"], "overrides": values["overrides"]}
+        return [
+            Process("neural_controller", "neural_controller", {"controller": values["controller"], "held_by": "pilot"}),
+            Process("pilot", "pilot", {**parameters, "speed": checked_speed(values["speed"])}, Role.LEADS),
         ]
 
 
@@ -106,4 +137,4 @@ def _manager_parameters(launch: str, values: Values) -> dict[str, Value]:
     }
 
 
-JOBS: dict[str, Job] = {"evolve": Evolve(), "run": Run()}
+JOBS: dict[str, Job] = {"evolve": Evolve(), "run": Run(), "drive": Drive()}

@@ -70,8 +70,9 @@ def resolve(launch: str, given: Mapping[str, str], parent: Parent) -> Resolved:
     namespace = join_namespaces(parent.namespace, chosen.get("namespace", ""))
     own_file = read_parameters(chosen["params_file"], namespace) if "params_file" in chosen else []
     sources = [*map(_parameters_of, parent.parameters), own_file]
-    robot_name = chosen.get("robot") or _robot_in(sources, namespace, job, parent)
-    robot = choose_robot(robot_name)
+    robot_name = chosen.get("robot") or _value_in("robot", sources, namespace, job, parent) or ROBOT.default
+    controller = chosen.get("controller") or _value_in("controller", sources, namespace, job, parent)
+    robot = job.robot_for(choose_robot(robot_name), controller)
     _refuse_unused(explicit, robot, robot_name)
 
     usable = [name for name in arguments if name not in ROBOT_ARGUMENTS or name in robot.takes]
@@ -94,12 +95,12 @@ def _parameters_of(entry: str | tuple[str, Any]) -> list[Parameter]:
     return read_parameters(entry) if isinstance(entry, str) else [Parameter("/**", *entry, "SetParameter")]
 
 
-def _robot_in(sources: list[list[Parameter]], namespace: str, job: Job, parent: Parent) -> str:
-    """Return the robot that the parameters name, perhaps as the bridge's `profile`, or else the default."""
+def _value_in(argument: str, sources: list[list[Parameter]], namespace: str, job: Job, parent: Parent) -> str:
+    """Return what the parameters give for an argument, as the bridge's `profile` does for `robot`; or else nothing."""
     nodes = [*job.nodes, *(node for robot in ROBOTS for node in robot.nodes)]
-    naming = [[parameter for parameter in source if parameter.argument == "robot"] for source in sources]
-    values = as_arguments(parameters_for(naming, namespace, nodes), ["robot"], [], parent.expand)
-    return values.get("robot", ROBOT.default)
+    naming = [[parameter for parameter in source if parameter.argument == argument] for source in sources]
+    values = as_arguments(parameters_for(naming, namespace, nodes), [argument], [], parent.expand)
+    return values.get(argument, "")
 
 
 def _refuse_unused(explicit: Values, robot: Robot, robot_name: str) -> None:

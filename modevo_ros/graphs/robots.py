@@ -17,7 +17,7 @@ ROBOT_ARGUMENTS = {
     "backend": Argument("auto", "The physics; auto is pybullet if the task has it.", ("auto", "pybullet", "native")),
     "port": Argument("", "The serial port of robot:=khepera, such as /dev/ttyUSB0."),
     "driver": Argument("", "Settings of robot:=khepera with spaces between them, as in 'baud=19200 ir_floor=80'."),
-    "armed": Argument("false", "true lets the robot move in the first trial, once the checks pass.", BOOLEAN),
+    "armed": Argument("false", "true lets the robot move once the checks pass, until a trial ends.", BOOLEAN),
 }
 
 
@@ -29,12 +29,14 @@ class Robot(ABC):
         takes: Those of `ROBOT_ARGUMENTS` that have an effect on it. The others are refused.
         nodes: The names by which a parameter file addresses its node.
         simulated: Whether the launch starts the whole world, which then has its own clock and can move aside.
+        layout: The name of its rviz layout, if it is not the one of the task's family.
     """
 
     label: str
     takes: tuple[str, ...]
     nodes: tuple[str, ...] = ()
     simulated = False
+    layout = ""
 
     @abstractmethod
     def processes(self, values: Values, family: str, *, preset: bool) -> list[Process]:
@@ -44,8 +46,8 @@ class Robot(ABC):
         """Return the shipped config to evolve for it by default, if it has its own."""
         return None
 
-    def usual_controller(self, values: Values) -> str | None:
-        """Return the shipped champion to run on it by default, if it has its own."""
+    def usual_controller(self, values: Values, *tasks: str) -> str | None:
+        """Return the shipped champion to run on it by default, if it has its own: for the first of `tasks` with one."""
         return None
 
     def settings(self, values: Values) -> str:
@@ -85,6 +87,7 @@ class Profiled(Robot):
     """A wheeled robot with a ROS driver of its own. `robot:=` is its profile's name or path."""
 
     label, takes, nodes = "a profile's robot", ("armed",), ("robot_bridge",)
+    layout = "room"
 
     def processes(self, values: Values, family: str, *, preset: bool) -> list[Process]:
         return [Process("robot_bridge", "robot_bridge", {"profile": values["robot"], **_driver_parameters(values)})]
@@ -92,18 +95,36 @@ class Profiled(Robot):
     def usual_config(self) -> str:
         return "avoid"
 
-    def usual_controller(self, values: Values) -> str:
+    def usual_controller(self, values: Values, *tasks: str) -> str:
         path = _find_profile(values["robot"])
         name = read_yaml(path).get("name", path.stem)
-        if f"avoid_{name}" not in shipped("champions", "json"):
+        if not (ours := [f"{task}_{name}" for task in tasks if f"{task}_{name}" in shipped("champions", "json")]):
             evolve = f"modevo evolve avoid {self.settings(values)}"
             raise ModevoError(
                 f"No champion is shipped for {name}. Run `{evolve}`, and give its folder as controller:=."
             )
-        return f"avoid_{name}"
+        return ours[0]
 
     def settings(self, values: Values) -> str:
         return shlex.quote(f"profile={values['robot']}")
+
+
+class Rehearsal(Robot):
+    """The simulator stands in for the controller's own robot, behind the bridge."""
+
+    label, takes, nodes = "a rehearsal under drive", ("armed",), ("simulator", "robot_bridge")
+    layout, usual = "room", "goto_turtlebot3"
+
+    def processes(self, values: Values, family: str, *, preset: bool) -> list[Process]:
+        controller = {"controller": values["controller"]}
+        world = {**controller, "overrides": values["overrides"], "task_file": values["task"]}
+        return [
+            Process("simulator", "stand_in", world),
+            Process("robot_bridge", "robot_bridge", {**controller, **_driver_parameters(values)}),
+        ]
+
+    def usual_controller(self, values: Values, *tasks: str) -> str:
+        return self.usual
 
 
 def _driver_parameters(values: Values) -> dict[str, Value]:
@@ -126,5 +147,5 @@ def choose_robot(name: str) -> Robot:
 
 
 NAMED_ROBOTS: dict[str, Robot] = {"sim": Simulated(), "external": External(), "khepera": SerialKhepera()}
-PROFILED = Profiled()
+PROFILED, REHEARSAL = Profiled(), Rehearsal()
 ROBOTS = (*NAMED_ROBOTS.values(), PROFILED)

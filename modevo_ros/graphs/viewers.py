@@ -35,7 +35,7 @@ def _rviz(values: Values, robot: Robot, family: str) -> Process | str | None:
         return f"Running without rviz: {reason}. `modevo replay` draws an episode."
     # Our nodes notice a dead launcher themselves; for rviz2, util-linux's setpriv asks the kernel to.
     tie = ("setpriv", "--pdeathsig", "TERM") if shutil.which("setpriv") else ()
-    command = (*tie, "rviz2", "-d", str(resource("config", "rviz", f"{family}.rviz")))
+    command = (*tie, "rviz2", "-d", str(resource("config", "rviz", f"{robot.layout or family}.rviz")))
     # Our simulator keeps its clock in the namespace. Any other simulator's is /clock.
     topics = ("tf", "tf_static", "clock") if robot.simulated else ("tf", "tf_static")
     remappings = {f"/{topic}": topic for topic in topics}

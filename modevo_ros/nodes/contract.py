@@ -18,6 +18,7 @@ from modevo_ros.networks.ports import Ports
 
 VERSION = 1  # of a description, which other programs read
 HEARTBEAT_SECONDS = 0.5  # the longest time between a world's `busy` messages
+ENDLESS = "/endless"  # ends the id of an episode that has no limit of steps and no result
 PREVIEW = "/preview"  # follows the episode's id while a robot only watches; the controller's memory then starts afresh
 
 NEWEST = QoSProfile(depth=1)

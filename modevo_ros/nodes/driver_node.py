@@ -83,7 +83,7 @@ class DriverNode(WorldNode):
         return self.driver.trial.own
 
     def begin(self, seed: int) -> None:
-        self.driver.begin_episode()
+        self.driver.begin_episode(endless=self.episode.endswith(contract.ENDLESS))
 
     def halt(self) -> None:
         self.driver.end_episode()

@@ -77,9 +77,12 @@ class Episodes:
         if not self._wait(is_announced, SILENCE_PATIENCE):
             raise ModevoError(f"{self._controller_node} has not announced the controller that it was given.")
 
-    def play(self, task: Task, seed: int, speed: float = 0.0) -> Tally:
-        """Run an episode with the loaded controller, at `speed` times real time or, for 0, as fast as it goes."""
-        world, episode = self.description().node, next(self._ids)
+    def play(self, task: Task, seed: int, speed: float = 0.0, *, endless: bool = False) -> Tally:
+        """Run an episode with the loaded controller, at `speed` times real time or, for 0, as fast as it goes.
+
+        A robot never ends an `endless` one, so only `cancelled` or a failure does.
+        """
+        world, episode = self.description().node, next(self._ids) + contract.ENDLESS * endless
         for topic in (contract.OBSERVATION, contract.ACTION):
             self._check_single(self._node.count_publishers(topic.name), f"publish {topic.name}")
         self._playing = world

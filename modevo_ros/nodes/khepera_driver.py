@@ -1,7 +1,6 @@
 """The driver node for a Khepera I or II on a serial port."""
 
 import math
-import time
 
 from geometry_msgs.msg import Twist
 
@@ -14,7 +13,10 @@ from modevo_ros.nodes.robot_state import RobotState
 from modevo_ros.resources import resource
 from modevo_ros.robots.khepera.hardware import KheperaHardware
 from modevo_ros.robots.khepera.robot import Connection, KheperaRobot
-from modevo_ros.tasks.khepera import body, scene
+from modevo_ros.tasks.khepera.scene import gripper_shapes
+from modevo_ros.tasks.wheeled import khepera_body as body
+from modevo_ros.tasks.wheeled import scene
+from modevo_ros.tasks.wheeled.profile import load_profile
 
 TWIST_SECONDS = 0.2  # a `cmd_vel` holds this long; ours
 
@@ -30,23 +32,23 @@ class KheperaDriver(DriverNode):
         self.get_logger().info(f"Found a {robot}.")
         self._markers, self._state = Markers(self), RobotState(self)
         self._state.describe(resource("urdf", "khepera.urdf").read_text())
-        self._wheels, self._wheels_until = (0.0, 0.0), 0.0
+        self._wheels, self._wheels_until, self._profile = (0.0, 0.0), 0.0, load_profile("khepera")
         self.drive(KheperaHardware(robot))
         self.create_subscription(Twist, "cmd_vel", self._on_twist, contract.NEWEST)
 
     def after_reading(self) -> None:
-        hardware, now, stamp = self.hardware, time.monotonic(), self.stamp()
+        hardware, now, stamp = self.hardware, self.driver.robot_clock(), self.stamp()
         if self.guard.live and not self.episode:
             hardware.drive(*(self._wheels if now < self._wheels_until else (0.0, 0.0)))
-            self.guard.commanded(time.monotonic())
+            self.guard.commanded(self.driver.robot_clock())
         arm, place = hardware.robot.arm_angle, hardware.odometry.place
         opening = 2 * body.CYLINDER_RADIUS if hardware.holding else body.FINGER_OPENING
         self._state.show(hardware.odometry.body(arm, opening, hardware.proximity), stamp)
         if self._markers.wanted:
-            gripper = scene.gripper_shapes(place, arm, opening) if hardware.robot.gripper_version else []
-            floor = scene.arena_shapes(1.0, 1.0)[:1]  # the robot does not know where the walls are
-            beams = scene.beam_shapes(place, hardware.proximity)
-            self._markers.show([*floor, *scene.chassis_shapes(place), *gripper, *beams], stamp)
+            gripper = gripper_shapes(place, arm, opening) if hardware.robot.gripper_version else []
+            floor = scene.floor_shape((0.0, 0.0), 1.0, 1.0)  # the robot does not know where the walls are
+            beams = scene.beam_shapes(self._profile, place, hardware.proximity)
+            self._markers.show([floor, *scene.chassis_shapes(place), *gripper, *beams], stamp)
 
     def _on_twist(self, twist: Twist) -> None:
         ahead, turn = twist.linear.x, twist.angular.z * body.WHEEL_BASE / 2
@@ -55,6 +57,6 @@ class KheperaDriver(DriverNode):
                 "cmd_vel is taken only when armed and between episodes.", throttle_duration_sec=10
             )
         elif math.isfinite(abs(ahead) + abs(turn)):
-            self._wheels, self._wheels_until = (ahead - turn, ahead + turn), time.monotonic() + TWIST_SECONDS
+            self._wheels, self._wheels_until = (ahead - turn, ahead + turn), self.driver.robot_clock() + TWIST_SECONDS
         else:
             self.stop("a cmd_vel was not finite")

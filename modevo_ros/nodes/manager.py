@@ -1,14 +1,12 @@
 """What the evolution manager and the examiner share: a job on its own thread, its services, and the examination."""
 
-import shlex
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from std_msgs.msg import String
 
-from modevo_ros.errors import ModevoError
-from modevo_ros.files.overrides import Overrides, nested
+from modevo_ros.files.overrides import Overrides, nested, split_settings
 from modevo_ros.graphs.arguments import checked_speed
 from modevo_ros.networks.controller import Controller
 from modevo_ros.nodes import contract
@@ -17,6 +15,7 @@ from modevo_ros.nodes.episodes import POLL, Episodes, Interrupted
 from modevo_ros.runs.protocol import task_for_test, unseen_seeds
 from modevo_ros.runs.results import Result, provenance, summarise, verdict
 from modevo_ros.tasks.catalog import choose_task
+from modevo_ros.tasks.stopping import stoppable
 from modevo_ros.tasks.tally import Tally, stack
 from modevo_ros.tasks.task import Task
 
@@ -29,7 +28,7 @@ class Manager(ModevoNode, ABC):
         self.launch = self.setting("launch", "", "The launch that started it; a preset refuses another's task.")
         self.episode_count = self.setting("episodes", 5, "Unseen episodes in which the controller is examined.")
         self.speed = checked_speed(self.setting("speed", 1.0, "Times real time while you watch; 0 for no limit."))
-        settings = _split(self.setting("overrides", "", "key=value settings, with spaces between them."))
+        settings = split_settings(self.setting("overrides", "", "key=value settings, with spaces between them."))
         task_file = self.setting("task_file", "", "A Python file with a task of your own; it is run.")
         self.own_task = choose_task(task_file or None)
         self.overrides = nested(settings) | self.own_task
@@ -73,6 +72,9 @@ class Manager(ModevoNode, ABC):
             while self.paused and not self.stop_asked and not self.ending.wait(POLL):
                 pass
             self.enter(state)
+        self._raise_if_ending()
+
+    def _raise_if_ending(self) -> None:
         if self.ending.is_set():
             raise Interrupted
 
@@ -120,7 +122,8 @@ class Manager(ModevoNode, ABC):
 
     def _work(self) -> None:
         try:
-            self.work()
+            with stoppable(self._raise_if_ending):
+                self.work()
             self.finished = True
             self.enter("finished")
         except Interrupted:
@@ -136,10 +139,3 @@ class Manager(ModevoNode, ABC):
             return answer
 
         self.offer(name, serve)
-
-
-def _split(overrides: str) -> list[str]:
-    try:
-        return shlex.split(overrides)
-    except ValueError as error:
-        raise ModevoError(f"overrides: cannot be read ({error}). Write key=value, with spaces between.") from None

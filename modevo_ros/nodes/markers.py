@@ -35,16 +35,23 @@ SMALLEST = 1e-6  # metres; rviz reports a marker with a side of 0 as an error
 
 
 class Markers:
-    """Publishes `markers`, and draws into them what the manager and the controller say of themselves."""
+    """Publishes `markers`, and draws into them what the manager and the controller say of themselves.
 
-    def __init__(self, node: Node) -> None:
+    Args:
+        captions: Whether to draw that. Of two nodes that draw one scene, only one should.
+        follows_robot: Whether the scene is only the robot and its surroundings, so that the captions move with it.
+    """
+
+    def __init__(self, node: Node, *, captions: bool = True, follows_robot: bool = False) -> None:
+        self._follows_robot = follows_robot
         self._publisher = node.create_publisher(MarkerArray, "markers", contract.NEWEST)
         self._texts = {"progress": "", "modules": ""}
         self._trail: deque[Point] = deque(maxlen=TRAIL_POINTS)
         self._bounds: tuple[np.ndarray, np.ndarray] | None = None
         self._drawn: set[tuple[str, int]] = set()
-        contract.CAPTION.subscribe(node, self._on_caption)
-        contract.MODULES.subscribe(node, self._on_modules)
+        if captions:
+            contract.CAPTION.subscribe(node, self._on_caption)
+            contract.MODULES.subscribe(node, self._on_modules)
 
     @property
     def wanted(self) -> bool:
@@ -56,14 +63,15 @@ class Markers:
         self._trail.clear()
         self._bounds = None
 
-    def show(self, shapes: list[Shape], stamp: Time) -> None:
+    def show(self, shapes: list[Shape], stamp: Time, frame: str = WORLD_FRAME) -> None:
+        """Publish these shapes in place of the last."""
         markers = [_marker(shape) for shape in shapes]
         if shapes:
-            self._bounds = low, high = self._bounds or _bounds(shapes)
+            self._bounds = low, high = _bounds(shapes) if self._follows_robot or not self._bounds else self._bounds
             extent = float((high - low).max())
             markers += self._trail_markers(shapes, extent) + self._text_markers(low, high, extent)
         counts: Counter[str] = Counter()
-        header = Header(frame_id=WORLD_FRAME, stamp=stamp)
+        header = Header(frame_id=frame, stamp=stamp)
         for marker in markers:
             marker.header, marker.id = header, counts[marker.ns]
             counts[marker.ns] += 1

@@ -1,125 +1,78 @@
 """The bridge node: it joins the topics of a differential-drive robot's own driver, as its profile names them."""
 
-import functools
 import json
-import math
-import time
-from collections.abc import Sequence
 from typing import Any
 
-from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Twist, TwistStamped
-from rclpy.duration import Duration
-from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import LaserScan, Range
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Odometry
+from std_msgs.msg import String
 
 from modevo_ros.errors import ModevoError
-from modevo_ros.nodes import contract, endpoints
-from modevo_ros.nodes.contract import Topic
+from modevo_ros.files.urdf import read_urdf
+from modevo_ros.networks.controller import load_controller
+from modevo_ros.nodes import contract
 from modevo_ros.nodes.driver_node import DriverNode
-from modevo_ros.nodes.geometry import vector
-from modevo_ros.robots.hardware import Hardware, HardwareError
-from modevo_ros.robots.ranges import from_range, from_scan
-from modevo_ros.robots.trial import Trial
-from modevo_ros.tasks.roaming.profile import Profile, load_profile
-from modevo_ros.tasks.roaming.task import Roaming
+from modevo_ros.nodes.goal_frames import GoalFrames
+from modevo_ros.nodes.markers import Markers
+from modevo_ros.nodes.robot_topics import ANY_PUBLISHER, RobotTopics, odometry_of
+from modevo_ros.robots.bridge import inputs
+from modevo_ros.robots.bridge.hardware import Bridge
 from modevo_ros.tasks.task import Task
+from modevo_ros.tasks.wheeled import scene
+from modevo_ros.tasks.wheeled.profile import load_profile
 
-ANY_PUBLISHER = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-LAST_WORD = Duration(seconds=1)  # to wait for the robot to confirm the last stop command
-SHAPING = ("sensing", "sensors", "near", "far", "radius")  # a controller is no good for a robot that differs in these
+GOALS = 10  # kept for a moment, so that none is lost
 
 
 class RobotBridge(DriverNode):
+    hardware: Bridge
+
     def __init__(self) -> None:
         super().__init__("robot_bridge", task="avoid")
-        profile = load_profile(self.setting("profile", "", "A YAML file, or a shipped name such as thymio."))
-        if profile.sensing == "khepera":
-            raise ModevoError(f"{profile.name} is driven over its serial port. Launch with robot:=khepera.")
-        if self._task_text in ("avoid", "discriminate"):
-            self.set_task(json.dumps({"task": self._task_text, "profile": profile.as_plain()}))
-        self.drive(Topics(self, profile))
+        name = self.setting("profile", "", "A YAML file, or a shipped name such as thymio.")
+        rehearsed = self.setting("controller", "", "In place of `profile`, a controller whose own robot is there.")
+        robot = None if rehearsed and not name else load_profile(name)
+        if robot and robot.sensing == "khepera":
+            raise ModevoError(f"{robot.name} is driven over its serial port. Launch with robot:=khepera.")
+        if self._task_text.isidentifier():
+            first = robot.as_plain() if robot else load_controller(rehearsed).task["profile"]
+            self.set_task(json.dumps({"task": self._task_text, "profile": first | {"urdf": None}}))
+        if robot and robot.urdf:
+            descriptions = self.create_publisher(String, "robot_description", contract.LATCHED)
+            descriptions.publish(String(data=read_urdf(robot.urdf).text))
+        self._markers, self._frames = Markers(self, follows_robot=True), GoalFrames(self)
+        self._pose = inputs.Odometry("odom", (0.0, 0.0, 0.0))
+        self._odometry: Any = None
+        topics = RobotTopics(self, lambda topic, message: self.hardware.take(topic, message))
+        self.drive(Bridge(robot, topics, lambda: self.driver.robot_clock()))
+        self.create_subscription(PoseStamped, "goal_pose", self._on_goal, GOALS)
 
+    def configure(self, task: Task) -> str:
+        world = super().configure(task)
+        if self._odometry is None:  # only to draw the robot where it is
+            topic = self.hardware.profile.odom_topic
+            self._odometry = self.create_subscription(Odometry, topic, self._on_odometry, ANY_PUBLISHER)
+        return world
 
-class Topics(Hardware):
-    """A robot as its topics. Ages go by arrival here, so the robot's clock need not agree with ours."""
+    def after_reading(self) -> None:
+        if not self._markers.wanted:
+            return
+        profile, (frame, place), seeker = self.hardware.profile, self._pose, self._seeker
+        shapes = scene.chassis_shapes(place, profile.radius) + scene.beam_shapes(profile, place, self.hardware.read())
+        if seeker and seeker.point:
+            shapes += scene.goal_shapes(*seeker.point, seeker.tolerance)
+        self._markers.show(shapes, self.stamp(), frame)
 
-    def __init__(self, node: Node, profile: Profile) -> None:
-        self._node, self._profile = node, profile
-        if profile.sensing == "scan":
-            self._sensors = [Topic(profile.scan_topic, LaserScan, ANY_PUBLISHER)]
-        else:
-            self._sensors = [Topic(sensor.name, Range, ANY_PUBLISHER) for sensor in profile.sensors]
-        self._latest: dict[str, tuple[float, Any]] = {}
-        for topic in self._sensors:
-            topic.subscribe(node, functools.partial(self._keep, topic.name))
-        self._stamped, self._robot_time, self._has_moved = profile.command_type == "TwistStamped", Time(), False
-        self._command = Topic(profile.command_topic, TwistStamped if self._stamped else Twist, contract.NEWEST)
-        self._commands = self._command.publisher(node)
+    @property
+    def _seeker(self) -> inputs.GoalSeeker | None:
+        return self.hardware.inputs.get("goal")  # type: ignore[return-value]
 
-    def configure(self, task: Task) -> None:
-        own = self._profile
-        fix = f"Evolve for this robot: modevo evolve avoid profile={own.name}"
-        if not isinstance(task, Roaming):
-            raise ModevoError(f"{own.name} can do avoid and discriminate, not {task.name}. {fix}")
-        if different := [key for key in SHAPING if getattr(task.profile, key) != getattr(own, key)]:
-            raise ModevoError(
-                f"The controller was evolved for {task.profile.name}, which differs from {own.name} in "
-                f"{', '.join(different)}. {fix}"
-            )
+    def _on_odometry(self, message: Odometry) -> None:
+        self._pose = pose if (pose := odometry_of(message)).is_finite else self._pose
 
-    def problems(self) -> list[str]:
-        name = self._command.name
-        fix = "Check the robot's driver, and command_topic and command_type in the profile."
-        unheard = [f"{problem} {fix}" for problem in endpoints.to_subscriber(self._node, self._command)]
-        return endpoints.rivals(self._node, name, allowed=1) + unheard
-
-    def watch(self) -> None:
-        oldest = time.monotonic() - self._profile.timeout
-        if stale := [topic for topic in self._sensors if self._latest.get(topic.name, (-math.inf,))[0] < oldest]:
-            names = ", ".join(self._node.resolve_topic_name(topic.name) for topic in stale)
-            cause = " ".join(endpoints.from_publisher(self._node, stale[0]))
-            if cause.startswith("Nothing"):
-                cause += " Check namespace:=, and for a robot on another machine discovery:=subnet."
-            raise HardwareError(f"No reading came on {names} within {self._profile.timeout:g} s. {cause}".rstrip())
-
-    def read(self) -> list[float]:
-        self.watch()
-        values = []
-        for topic in self._sensors:
-            message = self._latest[topic.name][1]
-            try:
-                if topic.type is Range:
-                    values.append(from_range(self._profile, message.range, message.max_range))
-                else:
-                    limits = message.range_min, message.range_max
-                    values += from_scan(
-                        self._profile, message.ranges, message.angle_min, message.angle_increment, limits
-                    )
-            except HardwareError as error:
-                raise HardwareError(f"The reading on {self._node.resolve_topic_name(topic.name)} {error}") from None
-        return values
-
-    def apply(self, action: Sequence[float], trial: Trial) -> None:
-        left, right = self._profile.limited(*action)
-        self._has_moved = True
-        self._send((left + right) / 2, (right - left) / self._profile.wheel_base)
-
-    def brake(self) -> None:
-        self._send(0.0, 0.0)
-
-    def close(self) -> None:
-        if self._has_moved:
-            self.brake()
-            self._commands.wait_for_all_acked(LAST_WORD)
-
-    def _keep(self, name: str, message: Any) -> None:
-        self._latest[name], self._robot_time = (time.monotonic(), message), message.header.stamp
-
-    def _send(self, speed: float, turn_rate: float) -> None:
-        message = twist = Twist(linear=vector((speed, 0, 0)), angular=vector((0, 0, turn_rate)))
-        if self._stamped:  # in the robot's own time, simulated or not, against which it judges a command's age
-            message = TwistStamped(twist=twist)
-            message.header.stamp, message.header.frame_id = self._robot_time, "base_link"
-        self._commands.publish(message)
+    def _on_goal(self, message: PoseStamped) -> None:
+        if self._seeker is None:
+            self.get_logger().warning(f"The goal is refused: the task {self.task.name} takes none.")
+            return
+        goal = inputs.Goal(message.header.frame_id.lstrip("/"), (message.pose.position.x, message.pose.position.y))
+        self._seeker.aim(goal, self._frames.transform)

@@ -17,7 +17,7 @@ from transforms3d.quaternions import axangle2quat, qmult, rotate_vector
 
 from modevo_ros.nodes import contract
 from modevo_ros.nodes.geometry import WORLD_FRAME, pose, quaternion, vector
-from modevo_ros.tasks.scene import WHEEL_JOINTS, Body
+from modevo_ros.tasks.scene import Body, RangeReading
 
 try:
     from tf2_msgs.msg import TFMessage
@@ -69,13 +69,13 @@ def read_joints(urdf: str) -> dict[str, Joint]:
 class RobotState:
     """Publishes `robot_description`, `joint_states`, `odom`, `imu`, `range/FRAME`, and `tf` where tf2_msgs exists."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, odom_topic: str = "odom") -> None:
         self._node = node
         self._joints: dict[str, Joint] = {}
         self._urdf: str | None = None
         self._descriptions = node.create_publisher(String, "robot_description", contract.LATCHED)
         self._joint_states = node.create_publisher(JointState, "joint_states", DEPTH)
-        self._odometry = node.create_publisher(Odometry, "odom", DEPTH)
+        self._odometry = node.create_publisher(Odometry, odom_topic, DEPTH)
         self._imu = node.create_publisher(Imu, "imu", DEPTH)
         self._ranges: dict[str, Any] = {}
         if TFMessage:
@@ -92,12 +92,6 @@ class RobotState:
             fixed = (joint for joint in self._joints.values() if joint.kind == "fixed")
             transforms = [_transform(Time(), joint.parent, joint.child, *joint.at()) for joint in fixed]
             self._fixed.publish(TFMessage(transforms=transforms))
-
-    @property
-    def wheel_base(self) -> float | None:
-        """In metres, if the URDF has two wheels."""
-        left, right = map(self._joints.get, WHEEL_JOINTS)
-        return float(left.offset[1] - right.offset[1]) if left and right else None
 
     def show(self, body: Body, stamp: Time) -> None:
         """A message is built only if it has a subscriber."""
@@ -116,10 +110,7 @@ class RobotState:
             if reading.frame not in self._ranges:
                 self._ranges[reading.frame] = self._node.create_publisher(Range, f"range/{reading.frame}", DEPTH)
             if self._ranges[reading.frame].get_subscription_count():
-                message = Range(header=Header(frame_id=reading.frame, stamp=stamp), radiation_type=Range.INFRARED)
-                message.field_of_view, message.max_range = float(reading.field_of_view), float(reading.max_range)
-                message.range = float(reading.distance)
-                self._ranges[reading.frame].publish(message)
+                self._ranges[reading.frame].publish(range_message(reading, stamp))
 
     def _transforms(self, body: Body, stamp: Time) -> list[TransformStamped]:
         transforms = [_transform(stamp, WORLD_FRAME, body.frame, body.position, body.orientation)]
@@ -127,6 +118,14 @@ class RobotState:
             if joint := self._joints.get(name):
                 transforms.append(_transform(stamp, joint.parent, joint.child, *joint.at(position)))
         return transforms
+
+
+def range_message(reading: RangeReading, stamp: Time) -> Range:
+    """Return a reading as its ROS message."""
+    message = Range(header=Header(frame_id=reading.frame, stamp=stamp), radiation_type=Range.INFRARED)
+    message.field_of_view, message.max_range = float(reading.field_of_view), float(reading.max_range)
+    message.range = float(reading.distance)
+    return message
 
 
 def _transform(stamp: Time, parent: str, child: str, position: Any, orientation: Any) -> TransformStamped:

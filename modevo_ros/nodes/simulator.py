@@ -119,15 +119,15 @@ class Simulator(WorldNode):
 
     def _on_twist(self, twist: Twist) -> None:
         if self.episode:
-            self.get_logger().warning("cmd_vel is ignored during an episode.", throttle_duration_sec=10)
-        elif self._robot.wheel_base is None:
-            self.get_logger().warning("cmd_vel is ignored: this world has no wheeled body.", throttle_duration_sec=10)
+            self.get_logger().warning("cmd_vel is refused during an episode.", throttle_duration_sec=10)
+        elif not hasattr(self.task, "profile"):
+            self.get_logger().warning("cmd_vel is refused: this task has no wheeled robot.", throttle_duration_sec=10)
         elif math.isfinite(twist.linear.x + twist.angular.z):
             self._twist, self._twist_until = twist, time.monotonic() + TWIST_SECONDS
 
     def _drive(self) -> None:
         """Follow the last `cmd_vel` for one tick, in real time. Too fast a one is slowed along the same curve."""
-        ahead, turn = self._twist.linear.x, self._twist.angular.z * (self._robot.wheel_base or 0) / 2
+        ahead, turn = self._twist.linear.x, self._twist.angular.z * self.task.profile.wheel_base / 2  # type: ignore[attr-defined]
         wheels = {"left": ahead - turn, "right": ahead + turn}
         action = np.array([wheels.get(port.name, 0.0) for port in self.task.outputs])
         action /= max(1.0, *(abs(value) / port.span for value, port in zip(action, self.task.outputs, strict=True)))

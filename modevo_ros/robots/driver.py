@@ -21,6 +21,7 @@ TICK = 0.02  # between looks at the deadlines, and steps of a procedure
 SETTLING = 2.0  # a problem is news only after this long, since nodes take time to find each other
 PROOFS = 3  # observations in a row that the controller must answer in time before the robot moves
 
+MOVING = "Armed: the robot moves. `stop` or Ctrl-C stops it."
 NO_CLOCK = (
     "use_sim_time is true, but /clock is silent or nearly at a standstill. Run the simulator, or set it to false."
 )
@@ -32,6 +33,7 @@ Clock = Callable[[], float]
 class State(Enum):
     READY = "ready"
     MOVING = "moving"
+    STANDING = "standing"
     NOT_READY = "not ready"
     PAUSED = "paused"
     AWAITING_REPORT = "awaiting a report"
@@ -114,9 +116,9 @@ class Driver:
         self.hardware.configure(task)
         self.task, self.trial, self._settled = task, trial, self.wall_clock() + SETTLING
 
-    def begin_episode(self) -> None:
+    def begin_episode(self, *, endless: bool = False) -> None:
         self.guard.halt()
-        self.trial.begin()
+        self.trial.begin(endless=endless)
         self._proofs, self._settled = 0, self.wall_clock() + SETTLING
 
     def end_episode(self) -> None:
@@ -168,6 +170,8 @@ class Driver:
 
     def report(self, words: str) -> None:
         """End the episode with the operator's `name=count` words."""
+        if self._host.episode and self.trial.endless:
+            raise ModevoError("The robot is being driven, which needs no report.")
         if not (self._host.episode and self.trial.steps):
             raise ModevoError("No trial has run since the last report. Arm the robot first.")
         self._host.finish(self.trial.tally(words))
@@ -177,7 +181,9 @@ class Driver:
         if self.guard.latch:
             return State.STOPPED, [f"Stopped ({self.guard.latch})."]
         if self.guard.live:
-            return (State.PAUSED, [self._last_pause]) if self.guard.is_paused else (State.MOVING, [])
+            if self.guard.is_paused:
+                return State.PAUSED, [self._last_pause]
+            return State.STANDING if self._previewing and self._host.episode else State.MOVING, []
         if self._awaits_report:
             return State.AWAITING_REPORT, []
         problems = self._failed_checks()
@@ -204,7 +210,7 @@ class Driver:
             if not host.episode:
                 self.guard.handed_over()
             elif not self.trial.over:
-                self._previewing = not self.guard.live
+                self._previewing = not self.guard.live or self._stands()
                 host.send_reading(values, preview=self._previewing)
             host.after_reading()
 
@@ -253,6 +259,14 @@ class Driver:
         self._trouble, self.reading_seconds = "", self.wall_clock() - before
         return values
 
+    def _stands(self) -> bool:
+        """Return whether a robot that may move has nothing to do, and if so keep it still. That is no fault."""
+        if reason := self.hardware.reason_to_stand(self.trial):
+            self.hardware.brake()
+            self.guard.handed_over()
+        self._say(f"Armed, and standing still. {reason}" if reason else MOVING)
+        return bool(reason)
+
     def _review(self) -> None:
         """Let an armed robot move if nothing is wrong, and stop a moving one if something is."""
         guard = self.guard
@@ -266,7 +280,7 @@ class Driver:
             elif guard.armed:
                 guard.go_live()
                 self._host.awaiting = False
-                self._say("Armed: the robot moves. `stop` or Ctrl-C stops it.")
+                self._say(MOVING)
                 with self.pause_on_hardware_error():
                     if procedure := self.hardware.prepare():
                         self._start(procedure)

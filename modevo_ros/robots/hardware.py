@@ -45,6 +45,10 @@ class Hardware(ABC):
         """Return its own reasons not to move now. It is asked in every cycle."""
         return []
 
+    def reason_to_stand(self, trial: "Trial") -> str:
+        """Return why an armed robot has nothing to do now, as when it has no goal. It is asked after each reading."""
+        return ""
+
     def prepare(self) -> Procedure | None:
         """Return a procedure to run when armed, before the first action, if there is one."""
         return None

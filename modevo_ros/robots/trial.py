@@ -1,17 +1,14 @@
 """The score of an episode on a robot, which cannot know its own ground truth: part is sensed, and part reported."""
 
-from collections import Counter
+import math
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 from modevo_ros.errors import ModevoError, suggest
 from modevo_ros.files.reading import scalar
-from modevo_ros.tasks.arena.variation import Variation
-from modevo_ros.tasks.khepera.task import Khepera
-from modevo_ros.tasks.roaming.avoid import COLUMNS, ROWS, Avoid
-from modevo_ros.tasks.stage_world import NativeWorld
 from modevo_ros.tasks.tally import Tally
 from modevo_ros.tasks.task import Task
+from modevo_ros.tasks.world import World
 
 
 class Trial:
@@ -24,27 +21,34 @@ class Trial:
     """
 
     def __init__(self, task: Task, senses: Sequence[str] = ()) -> None:
-        self.task, self.own = task, tuple(senses)
-        self._reckoning = None
-        if isinstance(task, Avoid):  # how fast and straight it drove follows from the commands
-            self._reckoning, self.own = NativeWorld(replace(task, variation=Variation())), (*self.own, "cruised")
-        self._asked = [name for name in task.measures if name not in self.own]
+        self.task, self.own, self._limits = task, (*senses, *task.reckoned), task.operator_reports()
+        self._reckoning: World | None = None
+        self._asked = [name for name in self._limits if name not in self.own]
         failures = task.failures(Tally(0, dict.fromkeys(task.measures, 0)))
         self._needed = [name for name in self._asked if name not in failures]
-        self.begin()
+        self.steps, self.over, self.endless = 0, False, False
+        self.sensed: defaultdict[str, float] = defaultdict(int)
 
-    def begin(self) -> None:
-        self.steps, self.over = 0, False
-        self.sensed: Counter[str] = Counter()
-        if self._reckoning:
+    def begin(self, *, endless: bool = False) -> None:
+        """Begin an episode. An `endless` one is never over, and has no score."""
+        self.steps, self.over, self.endless = 0, False, endless
+        self.sensed.clear()
+        if self.task.reckoned and not endless:
+            self._reckoning = self._reckoning or self.task.protocol().open_world()
             self._reckoning.reset(0)
 
     def step(self, action: Sequence[float]) -> None:
         self.steps += 1
-        self.over |= self.steps >= self.task.steps
-        if self._reckoning:
+        if self.steps >= self.task.steps:
+            self.end()
+        if self._reckoning and not self.endless:
             self._reckoning.step(action)
-            self.sensed["cruised"] = self._reckoning.state.cruised
+            for name in self.task.reckoned:
+                self.sensed[name] = self._reckoning.tally()[name]
+
+    def end(self) -> None:
+        """Take note that the episode has reached its end."""
+        self.over = not self.endless
 
     @property
     def needs_report(self) -> bool:
@@ -59,7 +63,7 @@ class Trial:
         )
 
     def tally(self, report: str = "") -> Tally:
-        """The whole tally, given the operator's `name=count` words. A fault that is left out did not happen."""
+        """The whole tally, given the operator's `name=value` words. A fault that is left out did not happen."""
         reported: dict[str, float] = {}
         for word in report.split():
             name, _, text = word.partition("=")
@@ -67,16 +71,16 @@ class Trial:
                 raise ModevoError(f"'{name}' is not for the operator to report. {suggest(name, self._asked)}")
             if name in reported:
                 raise ModevoError(f"{name} is in the report twice. Give it once.")
-            count, most = scalar(text), self._most(name)
-            if type(count) is not int or not 0 <= count <= most:
-                raise ModevoError(f"'{word}' is not a count from 0 to {most}. Write it as in {name}=1.")
-            reported[name] = count
+            reported[name] = self._value(name, text)
         if missing := [name for name in self._needed if name not in reported]:
             raise ModevoError(f"The report lacks {', '.join(missing)}. Write: {self.question()}.")
         return Tally(self.steps, {name: reported.get(name, self.sensed[name]) for name in self.task.measures})
 
-    def _most(self, measure: str) -> int:
-        """A slip of the finger must not make a champion."""
-        if isinstance(self.task, Khepera) and measure == "released":
-            return self.task.to_release
-        return COLUMNS * ROWS if isinstance(self.task, Avoid) and measure == "cells" else self.task.steps
+    def _value(self, name: str, text: str) -> float:
+        """A count has a limit, since a slip of the finger must not make a champion."""
+        value, most = scalar(text), self._limits[name]
+        if most is None and not (type(value) in (int, float) and math.isfinite(value)):
+            raise ModevoError(f"'{name}={text}' is not a number. Write it as in {name}=0.8.")
+        if most is not None and not (type(value) is int and 0 <= value <= most):
+            raise ModevoError(f"'{name}={text}' is not a count from 0 to {most}. Write it as in {name}=1.")
+        return value

@@ -32,8 +32,8 @@ def task_for_test(controller: Controller, overrides: Overrides = (), world: str 
     layer, name = nested(overrides), controller.task.get("task")
     trained_on, test = (controller.task, controller.test) if layer.get("task", name) == name else ({}, {})
     if trained_on:
-        unread = unread_files(task_class(trained_on, controller.source), world)
-        trained_on, test = merge(trained_on, unread), merge(test, unread)
+        cls = task_class(trained_on, controller.source)
+        trained_on, test = (without_unread_files(settings, cls, world) for settings in (trained_on, test))
     try:
         task = protocol_of(trained_on, merge(test, layer), controller.source)
     except UnknownKeyError as error:
@@ -52,9 +52,10 @@ def task_keys(data: dict[str, Any], source: str) -> list[str]:
     return [*dotted_keys(task, data), *(f"score.{term}" for term in task.weights)]
 
 
-def unread_files(task: Task | type[Task], world: str | None) -> dict[str, Any]:
-    """Return the overrides that unset each file of a task which the world of this name does not read."""
-    return {} if world in (None, "native") else nested(dict.fromkeys(task.native_files))
+def without_unread_files(settings: dict[str, Any], task: type[Task], world: str | None) -> dict[str, Any]:
+    """Return a task's plain `settings` with each file unset that the world of this name does not read."""
+    world, given = world or next(iter(task.worlds)), dict(leaves(settings))
+    return merge(settings, {key: None for key, readers in task.files.items() if world not in readers and key in given})
 
 
 def _mention_changed_files(controller: Controller, task: Task, given: set[str]) -> None:

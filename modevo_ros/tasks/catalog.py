@@ -15,8 +15,9 @@ from modevo_ros.tasks.task import Task
 
 TASKS = {
     "khepera": "modevo_ros.tasks.khepera.task:Khepera",
-    "avoid": "modevo_ros.tasks.roaming.avoid:Avoid",
-    "discriminate": "modevo_ros.tasks.roaming.discriminate:Discriminate",
+    "avoid": "modevo_ros.tasks.avoid:Avoid",
+    "discriminate": "modevo_ros.tasks.discriminate:Discriminate",
+    "goto": "modevo_ros.tasks.goto:Goto",
     "cartpole": "modevo_ros.tasks.cartpole.task:Cartpole",
     "blimp": "modevo_ros.tasks.blimp.task:Blimp",
     "double_pole": "modevo_ros.tasks.double_pole.task:DoublePole",

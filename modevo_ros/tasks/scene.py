@@ -13,7 +13,6 @@ Color = tuple[float, float, float, float]
 
 ORIGIN: Vector = (0.0, 0.0, 0.0)
 UPRIGHT: Quaternion = (0.0, 0.0, 0.0, 1.0)
-WHEEL_JOINTS = ("left_wheel_joint", "right_wheel_joint")  # in the URDF of every wheeled robot
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from modevo_ros.kernels.chance import mix
 from modevo_ros.kernels.compiling import kernel
 
 MAX_SEED = 2**63 - 1
+PURPOSE_SHIFT = 30
 
 Seeds = NDArray[np.uint32]
 
@@ -26,7 +27,7 @@ def _seeds(purpose: int, seed: int, generation: int, genomes: int, episodes: int
     for genome in range(genomes):
         key = mix(mix(mix(purpose, seed), generation), genome // group)
         for episode in range(episodes):
-            seeds[genome, episode] = purpose << 30 | mix(key, episode) & (2**30 - 1)
+            seeds[genome, episode] = purpose << PURPOSE_SHIFT | mix(key, episode) & (2**PURPOSE_SHIFT - 1)
     return seeds
 
 

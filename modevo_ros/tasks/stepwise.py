@@ -8,6 +8,7 @@ from modevo_ros.networks.network import Batch, Genomes, Runnable
 from modevo_ros.networks.ports import Ports
 from modevo_ros.tasks.catalog import PortableTask
 from modevo_ros.tasks.seeds import Seeds
+from modevo_ros.tasks.stopping import check_for_stop
 from modevo_ros.tasks.tally import Tally, stack
 from modevo_ros.tasks.task import Task
 from modevo_ros.tasks.world import count_workers
@@ -43,6 +44,7 @@ def _play(
     (batch, inputs, outputs), tallies = circuits, []
     with task.open_world(name) as world:
         for episode in episodes.tolist():
+            check_for_stop()
             controller = ForwardPass(*batch.decoded(episode // seeds.shape[1]), inputs, outputs)
             for _ in world.play(controller, int(seeds.flat[episode])):
                 pass

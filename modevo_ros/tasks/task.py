@@ -7,6 +7,7 @@ import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -54,8 +55,10 @@ class Task(ABC):
     """Each `World` by its name, as a class or as `module:Class` to import when needed. A search uses the first."""
     deterministic: ClassVar[bool] = False
     """Every episode is the same, so a test runs only one."""
-    native_files: ClassVar[tuple[str, ...]] = ()
-    """Keys of files that only the native world reads, so that a controller runs in other worlds without them."""
+    files: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    """For each setting that names a file, the worlds that read it. A controller runs in the others without it."""
+    reckoned: ClassVar[tuple[str, ...]] = ()
+    """The measures that follow from the commands alone, so that on a robot nobody need observe them."""
     reset: ClassVar[Stage]
     sense: ClassVar[Stage]
     act: ClassVar[Stage]
@@ -131,6 +134,14 @@ class Task(ABC):
     def fingerprint(self) -> dict[str, str]:
         """Return a digest of each file that results depend on, by its key, so that a run notices a change."""
         return {}
+
+    def companion_files(self) -> list[Path]:
+        """Return the files that its own `files` name in turn, such as a map's image. A study sends them along."""
+        return []
+
+    def operator_reports(self) -> dict[str, int | None]:
+        """Return the measures to ask of a robot's operator if it cannot sense them: each with its most, if a count."""
+        return dict.fromkeys(self.measures)
 
     def protocol(self) -> Self:
         """Return the settings under which a champion is chosen and tested: these, less the aids to training.

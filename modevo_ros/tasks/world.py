@@ -42,6 +42,10 @@ class World(ABC):
         self.task = task
         self.watch: Callable[[float], None] | None = None
 
+    @classmethod  # noqa: B027 - most worlds have nothing to check
+    def check_task(cls, task: Task, path: str) -> None:
+        """Raise `ModevoError` if a user's task, from the file at `path`, cannot run in this world."""
+
     @abstractmethod
     def reset(self, seed: int) -> Values:
         """Begin the episode with this 32-bit seed, and return its first observation, of shape (inputs,)."""

@@ -15,7 +15,7 @@ THYMIO += ["proximity/rear_left", "proximity/rear_right"]
 ROBOTS = {
     "epuck2": (Twist, EPUCK, 0.08, 0.025, {"ps6": 0.014}, 0.05685),
     "webots_epuck": (TwistStamped, EPUCK, 0.07, 0.0666, {"ps6": 0.015}, 0.05694),
-    "thymio": (Twist, THYMIO, -1.0, 0.14, {"proximity/left": 0.05}, 0.0915),
+    "thymio": (Twist, THYMIO, -1.0, 0.14, {"proximity/left": 0.05}, 0.0935),
     "turtlebot3": (TwistStamped, [], 0.0, 3.5, dict.fromkeys(range(20, 41), 0.22), 0.16),
 }
 

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
-from matplotlib.patches import Circle, Patch, Rectangle
+from matplotlib.patches import Circle, Patch
 from numpy.typing import NDArray
 
 from modevo_ros.analysis.colors import BLUE, GREY, INK, ORANGE, module_color
@@ -16,9 +16,9 @@ from modevo_ros.analysis.inspection.modules import Lesion
 from modevo_ros.analysis.inspection.subject import Subject, Trace
 from modevo_ros.analysis.style import new_figure
 from modevo_ros.networks.ports import Port
-from modevo_ros.tasks.arena.floor import ABSENT, HELD
-from modevo_ros.tasks.khepera.body import CYLINDER_RADIUS, RADIUS
 from modevo_ros.tasks.khepera.task import BARRIER, Khepera
+from modevo_ros.tasks.wheeled.khepera_body import CYLINDER_RADIUS, RADIUS
+from modevo_ros.tasks.wheeled.state import ABSENT, HELD
 
 SHOWN_STEPS = 500  # the paper's
 MOST_PORTS = 12  # of either side
@@ -34,10 +34,12 @@ def _module_colors(count: int) -> list[str]:
 
 
 def path_figure(task: Khepera, trace: Trace) -> Figure:
-    width, height, centimetres = 100 * task.arena.width, 100 * task.arena.height, 100 * trace.poses[:, :2]
-    figure = new_figure(float(np.clip(1 + 6 * height / width, 3, 7)))
+    room, centimetres = task.plan.room, 100 * trace.poses[:, :2]
+    figure = new_figure(float(np.clip(1 + 6 * room.height / room.width, 3, 7)))
     axes = figure.subplots()
-    axes.add_patch(Rectangle((-width / 2, -height / 2), width, height, fill=False, color=INK, linewidth=2))
+    axes.add_collection(
+        LineCollection(list(100 * room.segments[trace.room].reshape(-1, 2, 2)), colors=INK, linewidths=2)
+    )
     segments = np.stack([centimetres[:-1], centimetres[1:]], axis=1)
     holding = trace.observations[:-1, BARRIER] > 0.5
     for chosen, color, weight, label in ((~holding, BLUE, 0.8, "gripper empty"), (holding, ORANGE, 1.8, "carrying")):

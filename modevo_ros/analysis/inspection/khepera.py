@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 from modevo_ros.analysis.inspection.subject import Trace
 from modevo_ros.analysis.statistics import explained_shares
 from modevo_ros.networks.controller import Controller
-from modevo_ros.tasks.arena.floor import ABSENT, ON_FLOOR, Arena
-from modevo_ros.tasks.arena.variation import Variation
-from modevo_ros.tasks.khepera.body import CYLINDER_RADIUS, RADIUS
 from modevo_ros.tasks.khepera.task import BARRIER, Khepera
 from modevo_ros.tasks.stage_world import NativeWorld
+from modevo_ros.tasks.wheeled.arena import Arena
+from modevo_ros.tasks.wheeled.khepera_body import CYLINDER_RADIUS, RADIUS
+from modevo_ros.tasks.wheeled.state import ABSENT, ON_FLOOR
+from modevo_ros.tasks.wheeled.variation import Variation
+from modevo_ros.tasks.wheeled.walls import offsets_to
 
 # The paper's grain: 2° and 2 mm.
 BEARING_STEP, GAP_STEP = np.radians(2), 0.002
@@ -54,7 +56,7 @@ def stimuli(task: Khepera) -> NDArray[np.float64]:
     readings = np.empty((len(OBJECTS), len(GAPS), len(BEARINGS), BARRIER))
     for kind, gap, bearing in np.ndindex(readings.shape[:3]):
         is_wall = OBJECTS[kind] == "wall"
-        robot.x, robot.heading = arena.width / 2 - RADIUS - GAPS[gap] if is_wall else 0, -BEARINGS[bearing]
+        robot.x, robot.heading = 0.5 - RADIUS - GAPS[gap] if is_wall else 0, -BEARINGS[bearing]
         cylinder.x, cylinder.place = RADIUS + GAPS[gap] + CYLINDER_RADIUS, ABSENT if is_wall else ON_FLOOR
         readings[kind, gap, bearing] = world.observe()[:BARRIER]
     return readings
@@ -82,8 +84,8 @@ def perceived(task: Khepera, trace: Trace, readings: NDArray[np.float64]) -> NDA
         bearing = np.rint((directions - heading - BEARINGS[0]) / BEARING_STEP).astype(int) % len(BEARINGS)
         return strongest[kind, gap, bearing].max(axis=1)
 
-    half_x, half_y = task.arena.width / 2, task.arena.height / 2
-    walls = strength(0, np.hstack([half_x - x, half_y - y, half_x + x, half_y + y]) - RADIUS, np.arange(4) * np.pi / 2)
+    to_walls = offsets_to(task.plan.room.segments[trace.room], trace.poses[:, None, :2])
+    walls = strength(0, np.linalg.norm(to_walls, axis=-1) - RADIUS, np.arctan2(to_walls[..., 1], to_walls[..., 0]))
     at_x, at_y, place = np.moveaxis(trace.cylinders[:-1], 2, 0)
     gaps = np.where(place == ON_FLOOR, np.hypot(at_x - x, at_y - y) - RADIUS - CYLINDER_RADIUS, 1.0)
     cylinders = strength(1, gaps, np.arctan2(at_y - y, at_x - x))

@@ -26,6 +26,7 @@ class Trace:
     winners: NDArray[np.int64]  # a column for each of `Subject.contested`
     poses: NDArray[np.float64]  # the Khepera's x, y and heading
     cylinders: NDArray[np.float64]  # for the Khepera, (steps + 1, cylinders, 3): x, y and place, and then at the end
+    room: int = 0  # which version of its arena the Khepera was in
 
 
 @dataclass(frozen=True)
@@ -59,4 +60,6 @@ class Subject:
                 break
         places.append([(c["x"], c["y"], c["place"]) for c in cylinders])
         observations, actions, winners, poses = (np.array(column) for column in zip(*rows, strict=True))
-        return Trace(observations, actions, winners.astype(np.int64), poses, np.array(places))
+        return Trace(
+            observations, actions, winners.astype(np.int64), poses, np.array(places), int(state.room) if robot else 0
+        )

@@ -8,7 +8,7 @@ from modevo_ros.files.overrides import Overrides, nested
 from modevo_ros.robots.emulator.machine import Machine
 from modevo_ros.robots.emulator.settings import Emulation
 from modevo_ros.robots.khepera import protocol
-from modevo_ros.tasks.khepera import body
+from modevo_ros.tasks.wheeled import khepera_body as body
 
 # Ours: the real firmware's words and versions were not found.
 ERROR = b"z,Protocol error\r\n"

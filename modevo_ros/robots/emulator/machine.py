@@ -5,14 +5,16 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict, replace
 
+from modevo_ros.bullet.client import Client
 from modevo_ros.bullet.collector import Collector, Events, small_robot_client
 from modevo_ros.bullet.infrared import KHEPERA_RAYS, Infrared
 from modevo_ros.robots.emulator.settings import Alteration, Emulation
 from modevo_ros.runs.protocol import unseen_seeds
-from modevo_ros.tasks.arena.noise import SensorNoise
-from modevo_ros.tasks.khepera import body
 from modevo_ros.tasks.khepera.task import Khepera
 from modevo_ros.tasks.stage_world import NativeWorld
+from modevo_ros.tasks.wheeled import khepera_body as body
+from modevo_ros.tasks.wheeled.noise import SensorNoise
+from modevo_ros.tasks.wheeled.plan import empty_rectangle
 
 Pair = tuple[float, float]
 
@@ -25,18 +27,20 @@ FALL_TIME = 0.4  # before a cylinder that was let go is judged
 QUIET_TIME = 0.5  # a contact after this long without one is a new collision
 
 
-def _layout(settings: Emulation) -> tuple[Pair, tuple[float, float, float], list[Pair]]:
-    """The arena's size, the robot's place and the cylinders'."""
-    room, rim = (CALIBRATION_ROOM, CALIBRATION_ROOM), body.RADIUS + NEARLY_TOUCHING
+def _collector(client: Client, settings: Emulation) -> Collector:
+    """Return the robot in the scene that the settings ask for."""
+    room, rim = empty_rectangle(CALIBRATION_ROOM, CALIBRATION_ROOM), body.RADIUS + NEARLY_TOUCHING
     if settings.scene == "wall":
-        return room, (CALIBRATION_ROOM / 2 - rim, 0.0, 0.0), []
+        return Collector(client, room, (CALIBRATION_ROOM / 2 - rim, 0.0, 0.0))
     if settings.scene == "cylinder":
-        return room, (-rim - body.CYLINDER_RADIUS, 0.0, 0.0), [(0.0, 0.0)]
+        return Collector(client, room, (-rim - body.CYLINDER_RADIUS, 0.0, 0.0), [(0.0, 0.0)])
     arena = settings.arena
-    world = NativeWorld(Khepera(arena=replace(arena, cylinders=max(arena.cylinders, 1))))
+    task = Khepera(arena=replace(arena, cylinders=1) if arena.cylinders == 0 else arena)
+    world = NativeWorld(task)
     world.reset(int(unseen_seeds(settings.seed, 1)[0]))
-    robot, cylinders = world.state.robot, list(world.state.cylinders)[: arena.cylinders]
-    return (arena.width, arena.height), (robot.x, robot.y, robot.heading), [(c.x, c.y) for c in cylinders]
+    robot, cylinders = world.state.robot, list(world.state.cylinders)[:-1][: arena.cylinders]
+    places = [(cylinder.x, cylinder.y) for cylinder in cylinders]
+    return Collector(client, task.plan, (robot.x, robot.y, robot.heading), places, version=int(world.state.room))
 
 
 class Machine:
@@ -51,7 +55,7 @@ class Machine:
     def lay_out(self, settings: Emulation) -> None:
         """Put everything in its place, as an operator would. The wheels' counters go on from where they were."""
         travelled = self.travel() if hasattr(self, "collector") else (0.0, 0.0)
-        self.collector = Collector(self._client, *_layout(settings))
+        self.collector = _collector(self._client, settings)
         self.gripper, self._travelled = self.collector.gripper, travelled
         self.events: Counter[str] = Counter()
         touching = () if settings.scene == "arena" else (f"hit_{settings.scene}",)  # as it was set down: no collision

@@ -6,8 +6,8 @@ from typing import Literal
 from modevo_ros.files.overrides import Overrides, merge
 from modevo_ros.files.schema import parse, plain, setting
 from modevo_ros.robots.khepera.protocol import Baud
-from modevo_ros.tasks.arena.floor import Arena
 from modevo_ros.tasks.seeds import MAX_SEED
+from modevo_ros.tasks.wheeled.arena import Arena
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from modevo_ros.kernels.layout import Floats
 from modevo_ros.robots.khepera import protocol
 from modevo_ros.robots.khepera.protocol import ReplyError
 from modevo_ros.robots.khepera.robot import TRIES, Connection, KheperaRobot
-from modevo_ros.tasks.arena.samples import Samples
-from modevo_ros.tasks.khepera import body
+from modevo_ros.tasks.wheeled import khepera_body as body
+from modevo_ros.tasks.wheeled.samples import Samples
 
 # Ours.
 LEAST_RESPONSE = 0.2  # of the front sensors, over their far reading, when the robot touches the object

@@ -8,11 +8,10 @@ from modevo_ros.robots.hardware import Hardware, Procedure
 from modevo_ros.robots.khepera.odometry import Odometry
 from modevo_ros.robots.khepera.robot import TRIES, KheperaRobot
 from modevo_ros.robots.trial import Trial
-from modevo_ros.tasks.khepera.state import FRONT_SENSORS
 from modevo_ros.tasks.khepera.task import LEFT, PICK_UP, RELEASE, RIGHT, Khepera
-from modevo_ros.tasks.roaming.profile import load_profile
-from modevo_ros.tasks.roaming.task import Roaming
 from modevo_ros.tasks.task import Task
+from modevo_ros.tasks.wheeled.profile import limited, load_profile
+from modevo_ros.tasks.wheeled.task import WheeledTask
 
 
 class KheperaHardware(Hardware):
@@ -25,20 +24,16 @@ class KheperaHardware(Hardware):
         robot.halt()  # a driver that was killed leaves the wheels turning
 
     def configure(self, task: Task) -> None:
-        if isinstance(task, Khepera):
-            if not self.robot.gripper_version:
-                raise ModevoError(
-                    f"The task khepera needs a gripper, and this is a {self.robot}. Fit it, or run avoid."
-                )
-            self._count, self._goal = FRONT_SENSORS, task.to_release
-        elif isinstance(task, Roaming) and task.is_khepera:
-            self._count, self._goal = len(task.inputs), 0
-        else:
-            made_for = f"{task.name} for {task.profile.name}" if isinstance(task, Roaming) else task.name
+        if not isinstance(task, WheeledTask) or task.sensor_kinds not in (("khepera",), ("khepera", "barrier")):
+            made_for = f"{task.name} for {task.profile.name}" if isinstance(task, WheeledTask) else task.name
             raise ModevoError(f"A Khepera cannot do {made_for}. Use a controller that was evolved for a Khepera.")
+        if task.has_gripper and not self.robot.gripper_version:
+            raise ModevoError(f"The task {task.name} needs a gripper, and this is a {self.robot}. Fit one.")
+        self._count, self._goal = len(task.profile.sensors), task.to_release if isinstance(task, Khepera) else 0
+        self._limits = replace(task.profile, max_speed=min(task.profile.max_speed, self.robot.connection.max_speed))
 
     def senses(self, task: Task) -> tuple[str, ...]:
-        return ("picked",) if isinstance(task, Khepera) else ()
+        return ("picked",) if "picked" in task.measures else ()
 
     def read(self) -> list[float]:
         """The infrared comes last, so that it is freshest."""
@@ -59,7 +54,7 @@ class KheperaHardware(Hardware):
         return None
 
     def drive(self, left: float, right: float) -> None:
-        self.robot.drive(*self._limits.limited(left, right))
+        self.robot.drive(*limited(self._limits, left, right))
 
     def brake(self) -> None:
         self.robot.halt()
@@ -75,4 +70,5 @@ class KheperaHardware(Hardware):
         """Only the operator sees where the cylinder falls, so any release counts towards the trial's end."""
         yield from self.robot.release()
         trial.sensed["let_go"] += 1
-        trial.over |= trial.sensed["let_go"] >= self._goal
+        if trial.sensed["let_go"] >= self._goal:
+            trial.end()

@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 
 from modevo_ros.robots.khepera import protocol
-from modevo_ros.tasks.arena import infrared
-from modevo_ros.tasks.khepera import body
-from modevo_ros.tasks.scene import WHEEL_JOINTS, Body, RangeReading, turned
+from modevo_ros.tasks.scene import Body, RangeReading, turned
+from modevo_ros.tasks.wheeled import infrared
+from modevo_ros.tasks.wheeled import khepera_body as body
 
-JOINTS = (*WHEEL_JOINTS, "arm_joint", "left_finger_joint", "right_finger_joint")
+JOINTS = ("left_wheel_joint", "right_wheel_joint", "arm_joint", "left_finger_joint", "right_finger_joint")
 FAINTEST = 0.02  # a lower reading is noise; ours
 MAX_RANGE = 0.04  # the paper's
 

@@ -8,7 +8,7 @@ import re
 from typing import Literal, NamedTuple
 
 from modevo_ros.robots.hardware import HardwareError
-from modevo_ros.tasks.khepera import body
+from modevo_ros.tasks.wheeled import khepera_body as body
 
 Baud = Literal[9600, 19200, 38400, 57600, 115200]
 

@@ -10,7 +10,7 @@ from modevo_ros.robots.hardware import Procedure
 from modevo_ros.robots.khepera import protocol
 from modevo_ros.robots.khepera.link import Link, open_port
 from modevo_ros.robots.khepera.protocol import ReplyError
-from modevo_ros.tasks.khepera import body
+from modevo_ros.tasks.wheeled import khepera_body as body
 
 # Ours.
 TRIES = 4  # for a request that is safe to repeat, while the wheels are not running free

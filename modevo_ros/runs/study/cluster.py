@@ -13,7 +13,7 @@ from modevo_ros.runs.study.job import (
     Job,
     RemoteJob,
     Reply,
-    named_files,
+    input_files,
     run_files,
     store_reply,
     work_far_away,
@@ -45,7 +45,7 @@ def run_on_cluster(jobs: dict[Path, Job], client: Any) -> Generator[tuple[Path, 
     read_once = functools.cache(read_bytes)
 
     def send(folder: Path) -> None:
-        remote = RemoteJob(jobs[folder], named_files(jobs[folder].config, read_once), run_files(folder), LEG_SECONDS)
+        remote = RemoteJob(jobs[folder], input_files(jobs[folder], read_once), run_files(folder), LEG_SECONDS)
         # As an argument, Dask would search the job for keys and rebuild its containers.
         future = client.submit(functools.partial(work_far_away, remote), pure=False)
         running[future] = folder

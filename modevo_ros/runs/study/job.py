@@ -4,6 +4,7 @@ import functools
 import hashlib
 import json
 import math
+import re
 import tempfile
 import threading
 import time
@@ -14,7 +15,7 @@ from typing import Any, NamedTuple
 
 from modevo_ros import __version__
 from modevo_ros.errors import ModevoError
-from modevo_ros.files.overrides import first_conflict, merge
+from modevo_ros.files.overrides import first_conflict
 from modevo_ros.files.reading import read_bytes
 from modevo_ros.files.writing import json_text, write_file
 from modevo_ros.networks.controller import CHAMPION, load_controller
@@ -22,7 +23,7 @@ from modevo_ros.runs import folder as files
 from modevo_ros.runs.champion import genome_digest, read_champion, retire_result
 from modevo_ros.runs.config import Config, parse_config
 from modevo_ros.runs.examine import examine
-from modevo_ros.runs.protocol import unread_files
+from modevo_ros.runs.protocol import without_unread_files
 from modevo_ros.runs.run import Run
 from modevo_ros.runs.study.slot import first_result, results_on_one_protocol
 from modevo_ros.tasks.catalog import parse_task, register_task
@@ -95,7 +96,7 @@ def _complete_tests(job: Job, config: Config, folder: Path) -> None:
         summary = {"earlier_test": summary["test"]} | summary | {"test": {protocol.training_world: result}}
         files.write_summary(folder, summary := summary | {"champion": genome_digest(read_champion(folder))})
     if results_on_one_protocol(summary).get("pybullet", {}).get("episodes", 0) < job.pybullet_episodes:
-        task = parse_task(merge(protocol.to_plain(), unread_files(protocol, "pybullet")), "the study")
+        task = parse_task(without_unread_files(protocol.to_plain(), type(protocol), "pybullet"), "the study")
         summary["test"]["pybullet"] = examine(champion(), task, "pybullet", job.pybullet_episodes, config.seed, 1)
         files.write_summary(folder, summary)
 
@@ -134,6 +135,24 @@ def named_files(config: dict[str, Any], read: Callable[[Path], bytes] = read_byt
 
     _with_texts(config, note)
     return found
+
+
+def input_files(job: Job, read: Callable[[Path], bytes] = read_bytes) -> dict[str, bytes]:
+    """Return the content of each file that a job reads, by its path: those that its config names, and theirs."""
+    config = _config(job)
+    companions = {*config.task.companion_files(), *config.protocol.companion_files()}
+    return named_files(job.config, read) | {str(path): read(path) for path in sorted(companions)}
+
+
+def _unpack(inputs: dict[str, bytes], folder: Path) -> dict[str, str]:
+    """Write the files under `folder` as they lay to each other at home, and return each one's new path by its old."""
+    here = {home: str(folder / re.sub(r"^[/\\]+|:", "", home).replace("\\", "/")) for home in inputs}
+    absolute = re.compile(b"|".join(re.escape(home.encode()) for home in sorted(inputs, key=len, reverse=True)))
+    for home, content in inputs.items():
+        if Path(home).suffix in (".yaml", ".yml", ".urdf", ".xacro"):  # these may name another by its whole path
+            content = absolute.sub(lambda match: here[match[0].decode()].encode(), content)
+        write_file(Path(here[home]), content)
+    return here
 
 
 def run_files(folder: Path) -> dict[str, bytes]:
@@ -178,9 +197,7 @@ def work_far_away(remote: RemoteJob) -> Reply:
             raise ModevoError(f"The worker has modevo_ros {__version__}, not {remote.version}. Install the same there.")
         with tempfile.TemporaryDirectory(prefix="modevo-") as name:
             scratch = Path(name).resolve()
-            here = {home: str(scratch / str(i) / Path(home).name) for i, home in enumerate(remote.inputs)}
-            for home, content in remote.inputs.items():
-                write_file(Path(here[home]), content)
+            here = _unpack(remote.inputs, scratch / "inputs")
             job = remote.job._replace(config=_with_texts(remote.job.config, lambda text: here.get(text, text)))
             _store_run(scratch / "run", job.config, _with_paths(remote.run, here))
             reply = _guarded(lambda: Reply(_advance(job, scratch / "run", remote.seconds)))

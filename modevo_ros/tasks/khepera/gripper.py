@@ -1,34 +1,47 @@
 """The native pick-up and release procedures. Their windows are measured on the PyBullet gripper."""
 
 from modevo_ros.kernels.compiling import inline
-from modevo_ros.kernels.lanes import Lanes, Mask, where
+from modevo_ros.kernels.lanes import Lanes, Mask, sqrt, where
 from modevo_ros.kernels.maths import cos, minimum, sin
-from modevo_ros.tasks.arena.floor import HELD, ON_FLOOR, OUT, Arena, wall_gap
-from modevo_ros.tasks.khepera import body
 from modevo_ros.tasks.khepera.state import State
+from modevo_ros.tasks.wheeled import khepera_body as body
+from modevo_ros.tasks.wheeled.plan import FloorPlan
+from modevo_ros.tasks.wheeled.queries import ray_to_wall, space_at, wall_distance
+from modevo_ros.tasks.wheeled.space import OUTSIDE
+from modevo_ros.tasks.wheeled.state import HELD, ON_FLOOR, OUT
+
+GRIPPER_SIGHT = 0.2  # m; further than any part of a procedure reaches
 
 
 @inline
-def _wall_gap_at(arena: Arena, s: State, facing: tuple[Lanes, Lanes], ahead: Lanes, left: float) -> Lanes:
-    """Of a point in the robot's frame. `facing` is the heading's cosine and sine."""
+def _short_of_wall(plan: FloorPlan, s: State, facing: tuple[Lanes, Lanes], ahead: Lanes, left: float) -> Lanes:
+    """Return how far short of a wall a point of the robot's frame is; negative if it is past one.
+
+    `facing` is the heading's cosine and sine.
+    """
     along, across = facing
-    return wall_gap(arena, s.robot.x + ahead * along - left * across, s.robot.y + ahead * across + left * along)
+    x, y = ahead * along - left * across, ahead * across + left * along
+    if plan.room.is_rectangle:
+        return wall_distance(plan, s, s.robot.x + x, s.robot.y + y, GRIPPER_SIGHT)
+    length = sqrt(x * x + y * y)
+    return ray_to_wall(plan, s, s.robot.x, s.robot.y, x / length, y / length, GRIPPER_SIGHT) - length
 
 
 @inline
-def pick_up(arena: Arena, s: State, picking: Mask) -> None:
+def pick_up(plan: FloorPlan, s: State, picking: Mask) -> None:
     """Back off, lower the arm, close and lift.
 
     A near miss topples or shoves the cylinder. That counts as hitting it, in every world.
     """
     facing = along, across = cos(s.robot.heading), sin(s.robot.heading)
     tip, side = body.SWEEP_AHEAD, body.SWEEP_HALF_WIDTH
-    room = minimum(_wall_gap_at(arena, s, facing, tip, side), _wall_gap_at(arena, s, facing, tip, -side))
+    room = minimum(_short_of_wall(plan, s, facing, tip, side), _short_of_wall(plan, s, facing, tip, -side))
+    if not plan.room.is_rectangle:  # the end of a wall may come between the fingers
+        room = minimum(room, _short_of_wall(plan, s, facing, tip, 0.0))
     blocked = room < s.margin
     s.grasped_wall += picking & blocked
     seeking = picking & ~blocked
-    for index in range(arena.cylinders + 1):
-        cylinder = s.cylinders[index]
+    for cylinder in s.cylinders:
         x, y = cylinder.x - s.robot.x, cylinder.y - s.robot.y
         ahead, left = x * along + y * across, y * along - x * across
         in_reach = (ahead > body.GRASP_NEAR + s.margin) & (ahead < body.GRASP_FAR - s.margin)
@@ -46,18 +59,19 @@ def pick_up(arena: Arena, s: State, picking: Mask) -> None:
 
 
 @inline
-def release(arena: Arena, s: State, releasing: Mask) -> None:
+def release(plan: FloorPlan, s: State, releasing: Mask) -> None:
     """Lower the arm to just over a wall's height, open and lift."""
     along, across = cos(s.robot.heading), sin(s.robot.heading)
     reach = s.grip + body.DROP_BEYOND_GRASP
-    outside = _wall_gap_at(arena, s, (along, across), reach, 0.0) < -s.margin
+    outside = _short_of_wall(plan, s, (along, across), reach, 0.0) < -s.margin
     reach += where(outside, body.WALL_THICKNESS + body.CYLINDER_RADIUS, 0.0)  # it tips over the wall
     x, y = s.robot.x + reach * along, s.robot.y + reach * across
+    if not plan.room.is_rectangle:  # beyond a partition it is still in the room
+        outside &= space_at(plan.room, s.room, x, y) == OUTSIDE
     s.released += releasing & outside
     s.misplaced += releasing & ~outside
     s.holding = where(releasing, 0.0, s.holding)
-    for index in range(arena.cylinders + 1):
-        cylinder = s.cylinders[index]
+    for cylinder in s.cylinders:
         dropped = releasing & (cylinder.place == HELD)
         cylinder.x, cylinder.y = where(dropped, x, cylinder.x), where(dropped, y, cylinder.y)
         cylinder.place = where(dropped, where(outside, OUT, ON_FLOOR), cylinder.place)

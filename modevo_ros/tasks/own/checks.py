@@ -58,8 +58,7 @@ def _check_worlds(task: Task, path: str) -> None:
             raise ModevoError(f"{path}: the world '{name}' is {world!r:.60}; expected a subclass of World.")
         if inspect.isabstract(world):
             raise ModevoError(f"{path}: {world.__name__} has no `{min(world.__abstractmethods__)}`. Add it.")
-        if hasattr(world, "check_task"):
-            world.check_task(task, path)
+        world.check_task(task, path)
 
 
 def _check_ports(task: Task, path: str) -> None:

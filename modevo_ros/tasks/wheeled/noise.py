@@ -9,7 +9,7 @@ from modevo_ros.kernels.chance import Stream
 from modevo_ros.kernels.compiling import stage
 from modevo_ros.kernels.lanes import LANES, Lanes
 from modevo_ros.kernels.layout import Rows, View, allocate, layout_of, pack
-from modevo_ros.tasks.arena.infrared import add_noise
+from modevo_ros.tasks.wheeled.sensors import add_noise
 
 
 class _State:

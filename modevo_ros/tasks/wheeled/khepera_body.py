@@ -3,12 +3,13 @@
 The robot's frame is on the floor under its centre, with x ahead and y to the left.
 """
 
-from math import radians
+from math import cos, radians, sin
 
 # The paper's.
 RADIUS = 0.0275
 HEIGHT = 0.030
 PERIOD = 0.1
+ARENA_WIDTH, ARENA_HEIGHT = 0.6, 0.35
 CYLINDER_RADIUS = 0.0115
 CYLINDER_HEIGHT = 0.030
 WALL_HEIGHT = 0.030
@@ -19,13 +20,14 @@ WHEEL_RADIUS = 0.0075
 IR_PLACES = tuple(radians(angle) for angle in (68, 43, 13, -13, -43, -68, -158, 158))  # on the rim
 IR_COUNT = len(IR_PLACES)
 IR_POINTING = tuple(radians(angle) for angle in (90, 45, 10, -10, -45, -90, 180, 180))
+IR_SEATS = tuple((RADIUS * cos(at), RADIUS * sin(at), to) for at, to in zip(IR_PLACES, IR_POINTING, strict=True))
 FINGER_ROOT = 0.048  # ahead of the centre, with the arm down
 FINGER_TIP = 0.085
 FINGER_OPENING = 0.055
 
 # Ours.
 MAX_SPEED = 0.080  # the paper's ±10, read as firmware units of 8 mm/s
-WALL_THICKNESS = 0.005
+WALL_THICKNESS = 0.005  # of a rectangle's walls, outwards; a wall that is given as a segment has none
 IR_HEIGHT = 0.012
 FINGER_THICKNESS = 0.003
 FINGER_BOTTOM = 0.012  # above the floor, with the arm down

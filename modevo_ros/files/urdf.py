@@ -1,0 +1,148 @@
+"""A user's URDF or xacro file: expanded, checked, and with the files that it names found."""
+
+import functools
+import hashlib
+import math
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+
+from modevo_ros.errors import ModevoError
+from modevo_ros.files.reading import read_bytes
+
+MAX_LINKS = 128  # PyBullet's
+_NUMBERS = {"xyz": 3, "rpy": 3, "size": 3, "scale": 3, "radius": 1, "length": 1}
+_NUMBERS |= dict.fromkeys(("ixx", "ixy", "ixz", "iyy", "iyz", "izz", "lower", "upper", "effort", "velocity"), 1)
+
+
+@dataclass(frozen=True)
+class Urdf:
+    """A robot's description.
+
+    Attributes:
+        text: Plain URDF, as `robot_description` carries it.
+        path: The file that it came from, for messages and for finding meshes.
+        includes: The further files that xacro read.
+    """
+
+    text: str
+    path: Path
+    includes: tuple[Path, ...] = ()
+
+    def tree(self) -> ElementTree.Element:
+        """Return a fresh copy of the `robot` element."""
+        return ElementTree.fromstring(self.text)
+
+    def collision_meshes(self) -> dict[str, Path]:
+        """Return the file of each mesh that physics needs, by its name in the URDF. A missing one is refused."""
+        meshes = {}
+        for link in self.tree().findall("link"):
+            for name in (mesh.get("filename", "") for mesh in link.findall("collision/geometry/mesh")):
+                package, rest = re.fullmatch(r"(?:package://([^/]*)/|file://)?(.*)", name, re.DOTALL).groups()  # type: ignore[union-attr]
+                meshes[name] = (find_package(package, self.path) if package else self.path.parent) / rest
+                if not meshes[name].is_file():
+                    raise ModevoError(
+                        f"{self.path}: the link '{link.get('name')}' needs {meshes[name]}, which is missing."
+                    )
+        return meshes
+
+    def companions(self) -> list[Path]:
+        """Return the other files that loading it takes: includes, collision meshes and their packages' manifests."""
+        files = [*self.includes, *self.collision_meshes().values()]
+        folders = {folder for file in (self.path, *files) for folder in file.parents}
+        return files + sorted(manifest for folder in folders if (manifest := folder / "package.xml").is_file())
+
+    @property
+    def digest(self) -> str:
+        """The SHA-256 of the model and its collision meshes, wherever the files lie."""
+        robot, meshes = self.tree(), self.collision_meshes()
+        for mesh in robot.iter("mesh"):
+            file = meshes.get(mesh.get("filename", ""))
+            mesh.set("filename", hashlib.sha256(file.read_bytes()).hexdigest() if file else "")
+        return hashlib.sha256(ElementTree.tostring(robot)).hexdigest()
+
+
+def find_package(name: str, near: Path) -> Path:
+    """Return the folder of a ROS package: one that holds the file `near` or lies beside it, or an installed one."""
+    for folder in near.parents:
+        manifest = folder / "package.xml"
+        if folder.name == name or (manifest.is_file() and f"<name>{name}</name>".encode() in read_bytes(manifest)):
+            return folder
+        if (folder / name / "package.xml").is_file():
+            return folder / name
+    for prefix in filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)):
+        if (folder := Path(prefix, "share", name)).is_dir():
+            return folder
+    raise ModevoError(f"{near}: names the package {name}, which was not found. Source the workspace that has it.")
+
+
+def read_urdf(path: Path) -> Urdf:
+    """Return the robot in a URDF or xacro file. Raises `ModevoError` with the file and the cause for a faulty one."""
+    content = read_bytes(path)
+    try:
+        robot = ElementTree.fromstring(content)
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        raise ModevoError(f"{path}: is not valid XML ({error}). Expected a URDF or xacro file.") from None
+    if robot.tag != "robot":
+        raise ModevoError(f"{path}: starts with <{robot.tag}>; a URDF starts with <robot>.")
+    # Files that end in .urdf are often xacro all the same.
+    urdf = _expanded(path) if b"xacro" in content else Urdf(ElementTree.tostring(robot, "unicode"), path)
+    _check(urdf.tree(), path)
+    return urdf
+
+
+def _expanded(path: Path) -> Urdf:
+    import xacro
+    from xacro import substitution_args
+
+    usual, find = substitution_args._eval_find, functools.partial(find_package, near=path)
+    substitution_args._eval_find = lambda name: str(find(name))  # its own needs ROS, and an installed package
+    try:
+        xacro.all_includes.clear()
+        text = xacro.process_file(str(path)).toxml()
+    except Exception as error:  # xacro passes on whatever an expression raises
+        raise ModevoError(f"{path}: xacro cannot expand it ({' '.join(str(error).split())}).") from None
+    finally:
+        substitution_args._eval_find = usual
+    return Urdf(text, path, tuple(Path(name).resolve() for name in xacro.all_includes))
+
+
+def _check(robot: ElementTree.Element, path: Path) -> None:
+    """Refuse what PyBullet would crash on, or pass over without a word."""
+    links = [link.get("name") for link in robot.findall("link")]
+    if not 1 <= len(links) <= MAX_LINKS:
+        raise ModevoError(f"{path}: has {len(links)} links; expected from 1 to {MAX_LINKS}.")
+    for kind in ("link", "joint"):
+        names = [element.get("name") for element in robot.findall(kind)]
+        if faulty := [name for name in names if not name or names.count(name) > 1]:
+            raise ModevoError(f"{path}: a {kind}'s name is {faulty[0]!r}. Give each {kind} a name of its own.")
+        for element in robot.findall(kind):
+            _check_numbers(element, f"{path}: the {kind} '{element.get('name')}'")
+    parents: dict[str | None, str | None] = {}
+    for joint in robot.findall("joint"):
+        parent, child = (next((end.get("link") for end in joint.findall(tag)), None) for tag in ("parent", "child"))
+        if unknown := [name for name in (parent, child) if name not in links]:
+            raise ModevoError(f"{path}: the joint '{joint.get('name')}' joins {unknown[0]!r}, which is not a link.")
+        if child in parents:
+            raise ModevoError(f"{path}: the link '{child}' is the child of two joints. A URDF is a tree.")
+        parents[child] = parent
+    reached = [link for link in links if link not in parents][:1]
+    for link in reached:
+        reached += [child for child, parent in parents.items() if parent == link]
+    if apart := [link for link in links if link not in reached]:
+        raise ModevoError(f"{path}: the link '{apart[0]}' is not joined to the rest. A URDF is one tree.")
+
+
+def _check_numbers(element: ElementTree.Element, place: str) -> None:
+    for part in element.iter():
+        for key, text in part.attrib.items():
+            if count := _NUMBERS.get(key, (part.tag, key) == ("mass", "value")):
+                try:
+                    numbers = [float(word) for word in text.split()]
+                except ValueError:
+                    numbers = []
+                if len(numbers) != count or not all(map(math.isfinite, numbers)):
+                    expected = "a number" if count == 1 else "three numbers with spaces between them"
+                    raise ModevoError(f'{place} has {key}="{text}"; expected {expected}, with decimal points.')

@@ -1,0 +1,1 @@
+"""A wheeled robot that has a ROS driver of its own, as `Hardware`. It knows messages only as plain values."""

@@ -1,0 +1,264 @@
+"""Native infrared sensors: a formula fitted to a real Khepera's readings, or a user's measured tables.
+
+For an object whose surface is `gap` from the rim, at `bearing` from the robot's centre, sensor i reads
+
+    clip(1.2 · exp((reach_i − shortfall − gap) / decay − ((bearing − bearing_i) / width)²) − 0.2, 0, 1).
+
+Readings add over objects and are clipped again.
+"""
+
+import math
+from dataclasses import dataclass, field, replace
+from math import pi, radians
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from modevo_ros.errors import ModevoError
+from modevo_ros.files.schema import SettingError
+from modevo_ros.kernels.compiling import inline
+from modevo_ros.kernels.lanes import Lanes, floor, sqrt, to_lanes, to_words, where
+from modevo_ros.kernels.layout import Floats, Rows
+from modevo_ros.kernels.maths import any_lane, atan2, clip, maximum, nearest, wrap
+from modevo_ros.kernels.memory import gather
+from modevo_ros.tasks.wheeled.khepera_body import CYLINDER_RADIUS, RADIUS
+from modevo_ros.tasks.wheeled.plan import Room
+from modevo_ros.tasks.wheeled.queries import distance_squared
+from modevo_ros.tasks.wheeled.samples import Samples, read_samples
+from modevo_ros.tasks.wheeled.sensors import SensingState, Sensors, SensorState, SurfaceState, add_noise
+from modevo_ros.tasks.wheeled.state import FAR
+from modevo_ros.tasks.wheeled.variation import Variation
+from modevo_ros.tasks.wheeled.walls import nearest_point, wall_from, walls_in_sight
+
+FLOOR = 0.2  # the formula's, and what makes its 1.2
+SPAN = math.log((1 + FLOOR) / FLOOR)  # of the exponent, from a reading of 0 to one of 1
+MOST_MISAIM = radians(35)  # by which a measured sensor may differ from the Khepera's; ours
+OUT_OF_SIGHT = 1000.0  # m
+
+
+@dataclass(frozen=True)
+class Sensor:
+    bearing: float  # of its strongest response, anticlockwise from the heading
+    reach: float  # the gap to a wall at which it saturates
+
+
+@dataclass(frozen=True)
+class Table:
+    """Measured readings, flat, with a last distance of zeros. There is no table if `angles` is 0."""
+
+    angles: int = 0
+    distances: int = 0
+    sensors: int = 0
+    first_gap: float = 0.0
+    gap_step: float = 1.0
+    cells: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
+
+
+@dataclass(frozen=True)
+class Surface:
+    """How one kind of object shows."""
+
+    shortfall: float
+    decay: float
+    width: float
+    table: Table = field(default_factory=Table)
+    horizon: float = 0.0  # the gap beyond which no sensor answers, whatever the variation
+
+
+# Fitted to the tables that Nolfi's group measured on a Khepera. The six front sensors come first, left to right.
+_BEARINGS = (69.3, 42.1, 8.4, -15.8, -44.2, -74.3, -168.5, 166.2)
+_REACHES = (0.0195, 0.0191, 0.0177, 0.0153, 0.0200, 0.0231, 0.0182, 0.0234)
+KHEPERA_SENSORS = tuple(Sensor(radians(bearing), reach) for bearing, reach in zip(_BEARINGS, _REACHES, strict=True))
+WALL = Surface(shortfall=0.0, decay=0.0087, width=radians(36.1))
+CYLINDER = Surface(shortfall=0.0036, decay=0.00685, width=radians(22.3))
+
+
+@dataclass(frozen=True)
+class Optics:
+    """A Khepera's first infrared sensors, as the kernels read them."""
+
+    sensors: tuple[Sensor, ...]
+    wall: Surface
+    cylinder: Surface
+
+    @classmethod
+    def of(cls, count: int, settings: Sensors, variation: Variation) -> Self:
+        """Return `count` sensors with the user's tables. Raises `SettingError` for a table that cannot be used."""
+        sensors = KHEPERA_SENSORS[:count]
+        wall, cylinder = (
+            _fitted(surface, sensors, f"sensors.{key}", getattr(settings, key), variation)
+            for key, surface in (("wall_table", WALL), ("cylinder_table", CYLINDER))
+        )
+        return cls(sensors, wall, cylinder)
+
+    @property
+    def sight(self) -> float:
+        """How far from the robot's centre a wall can show, in metres."""
+        return RADIUS + max(self.wall.horizon, self.cylinder.horizon)
+
+
+def _fitted(
+    surface: Surface, sensors: tuple[Sensor, ...], key: str, path: Path | None, variation: Variation
+) -> Surface:
+    reaches = [sensor.reach for sensor in sensors]
+    beyond_reach = surface.decay * SPAN - surface.shortfall
+    if path and sensors:
+        surface = replace(surface, table=_table(sensors, path, key))
+        beyond_reach = surface.table.first_gap + surface.table.distances * surface.table.gap_step - min(reaches)
+    slack = variation.reach + variation.surface + variation.lumps
+    return replace(surface, horizon=max(reaches, default=0) + max(beyond_reach, 0) / (1 - variation.falloff) + slack)
+
+
+def _table(sensors: tuple[Sensor, ...], path: Path, key: str) -> Table:
+    try:
+        samples = read_samples(path)
+    except ModevoError as error:
+        raise SettingError(key, f"cannot be used: {error}") from None
+    distances, angles, count = samples.readings.shape
+    if count < len(sensors):
+        raise SettingError(key, f"has {count} sensors in {path}; this robot needs {len(sensors)}. Use its own table.")
+    for index, (sensor, measured) in enumerate(zip(sensors, _bearings(samples), strict=False)):
+        if abs(math.remainder(measured - sensor.bearing, math.tau)) > MOST_MISAIM:
+            raise SettingError(
+                key,
+                f"is {path}, whose sensors do not point as this robot's do: sensor {index} looks towards "
+                f"{math.degrees(measured):.0f}°, and a Khepera's towards {math.degrees(sensor.bearing):.0f}°. "
+                "Use this robot's own table.",
+            )
+    cells = np.append(samples.readings, np.zeros(angles * count, np.float32))
+    return Table(angles, distances, count, samples.first_gap, samples.gap_step, cells)
+
+
+def _bearings(samples: Samples) -> list[float]:
+    """Return the direction in which each sensor answers most, in radians; NaN for one that never does."""
+    angles = samples.readings.shape[1]
+    pulls = np.exp(-1j * math.tau * np.arange(angles) / angles) @ samples.readings.sum(axis=0)
+    return np.where(np.abs(pulls) > 1e-3, np.angle(pulls), np.nan).tolist()
+
+
+def wall_gap_at(sensor: Sensor, reading: float) -> float:
+    """Return the gap in metres at which a wall that the sensor faces gives this reading: the formula in reverse."""
+    return sensor.reach - WALL.decay * math.log((reading + FLOOR) / (1 + FLOOR))
+
+
+@inline
+def _ripple(sensor: SensorState, look: SurfaceState, gap: Lanes, aside: Lanes) -> Lanes:
+    """Return a triangle wave within ±1."""
+    phase = sensor.lump_phase + look.lump_phase + sensor.lumps_a_metre * gap + sensor.lumps_a_radian * aside
+    return 4.0 * abs(phase - nearest(phase)) - 1.0
+
+
+@inline
+def _response(level: Lanes) -> Lanes:
+    """Return the formula within 0.0003, from 1 + its exponent / SPAN. On so short a range a quartic beats `exp`."""
+    x = clip(level, 0.0, 1.0)
+    return x * (0.352498 + x * (0.371394 + x * (0.056874 + x * 0.219234)))
+
+
+@inline
+def _look_up(table: Table, sensor: int, gap: Lanes, bearing: Lanes) -> Lanes:
+    """Return the nearest cell. A gap under the first reads as the first."""
+    distance = clip(nearest((gap - table.first_gap) / table.gap_step), 0.0, table.distances)
+    angle = nearest(bearing * (-table.angles / (2 * pi)))
+    angle -= table.angles * floor((angle + 0.5) / table.angles)
+    cell = distance * table.angles + angle
+    inside = (cell >= 0.0) & (cell < (table.distances + 1) * table.angles)  # false for NaN
+    return gather(table.cells, to_words(where(inside, cell * table.sensors + sensor, 0.0)))
+
+
+@inline
+def _see(
+    optics: Optics,
+    surface: Surface,
+    s: SensingState,
+    sight: tuple[Lanes, Lanes, SurfaceState],
+    readings: Rows,
+    adding: bool,
+) -> None:
+    """Put one object into the readings, by `adding` or where it is brighter. `sight` is its gap, bearing and look."""
+    gap, bearing, look = sight
+    seen, lighting = gap < surface.horizon, s.lighting
+    if not any_lane(seen):
+        return
+    gap, bearing = where(seen, gap + look.shift, OUT_OF_SIGHT), wrap(bearing)
+    lumpy, measured = any_lane(lighting.lumps > 0.0), surface.table.angles > 0
+    peak, falloff = 1.0 - surface.shortfall / (surface.decay * SPAN), lighting.falloff * (1 / (surface.decay * SPAN))
+    narrowness = 1 / (surface.width * surface.width * SPAN)
+    for index in range(len(optics.sensors)):
+        sensor, usual = s.sensors[index], optics.sensors[index]
+        aside = bearing - (usual.bearing + sensor.turn)
+        if abs(usual.bearing) > pi / 2:  # the others are blind where the bearing wraps
+            aside = wrap(aside)
+        aside *= sensor.sharpness
+        excess = gap - (usual.reach + sensor.reach)
+        if lumpy:
+            excess += lighting.lumps * _ripple(sensor, look, gap, aside)
+        if measured:
+            light = _look_up(surface.table, index, usual.reach + excess * lighting.falloff, usual.bearing + aside)
+        else:
+            light = _response(peak - excess * falloff - aside * aside * narrowness)
+        readings[index] = readings[index] + light if adding else maximum(readings[index], light)
+
+
+@inline
+def _see_rectangle(optics: Optics, room: Room, s: SensingState, readings: Rows) -> None:
+    """See the nearer wall of each pair."""
+    for axis in range(2):
+        offset, size = (s.robot.y, room.height) if axis else (s.robot.x, room.width)
+        gap = 0.5 * size - RADIUS - abs(offset)
+        bearing = where(offset < 0.0, -pi, 0.0) + axis * (pi / 2) - s.robot.heading
+        _see(optics, optics.wall, s, (gap, bearing, s.lighting.wall), readings, True)
+
+
+@inline
+def _see_walls(optics: Optics, room: Room, s: SensingState, readings: Rows) -> None:
+    """See each wall where it is nearest: as a wall if that is square on, and as a cylinder if it is an end.
+
+    Only the brightest counts, or a wall in many pieces would be brighter than a whole one.
+    """
+    robot = s.robot
+    first, count = walls_in_sight(room.walls, s.room, robot.x, robot.y)
+    number = 0
+    while any_lane(count > number):
+        x1, y1, x2, y2 = wall = wall_from(room.walls, first, count, number, robot.x, robot.y)
+        x, y = nearest_point(wall)
+        gap, number = sqrt(x * x + y * y) - RADIUS, number + 1
+        if any_lane(gap < room.sight - RADIUS):
+            is_square_on = (x1 * (x2 - x1) + y1 * (y2 - y1)) * (x2 * (x2 - x1) + y2 * (y2 - y1)) <= 0.0
+            bearing = atan2(y, x) - robot.heading
+            for as_wall in (True, False):
+                surface, look = (optics.wall, s.lighting.wall) if as_wall else (optics.cylinder, s.lighting.cylinder)
+                shown = where(is_square_on ^ as_wall, OUT_OF_SIGHT, gap)
+                _see(optics, surface, s, (shown, bearing, look), readings, False)
+
+
+@inline
+def _see_cylinders(optics: Optics, s: SensingState, readings: Rows) -> None:
+    """See the nearest first, until no lane has another in range: seldom more than two rounds."""
+    robot, last = s.robot, to_lanes(-1.0)
+    while True:
+        closest, x, y = to_lanes(FAR), to_lanes(0.0), to_lanes(0.0)
+        for cylinder in s.cylinders:
+            distance = distance_squared(cylinder, robot.x, robot.y)
+            nearer = (distance > last) & (distance < closest)
+            closest = where(nearer, distance, closest)
+            x, y = where(nearer, cylinder.x, x), where(nearer, cylinder.y, y)
+        gap, last = sqrt(closest) - (RADIUS + CYLINDER_RADIUS), closest
+        if not any_lane(gap < optics.cylinder.horizon):
+            return
+        bearing = atan2(y - robot.y, x - robot.x) - robot.heading
+        _see(optics, optics.cylinder, s, (gap, bearing, s.lighting.cylinder), readings, True)
+
+
+@inline
+def read_infrared(optics: Optics, room: Room, s: SensingState, readings: Rows) -> None:
+    """Write a reading from 0 to 1 for each sensor, into the first rows of `readings`."""
+    for index in range(len(optics.sensors)):
+        readings[index] = 0.0
+    if room.is_rectangle:
+        _see_rectangle(optics, room, s, readings)
+    else:
+        _see_walls(optics, room, s, readings)
+    _see_cylinders(optics, s, readings)
+    add_noise(s.random, s.lighting.noise, len(optics.sensors), readings)
