@@ -83,6 +83,14 @@ def test_scattered_rays_with_no_return_are_passed_over():
         assert not reader.is_blocked(1)
 
 
+def test_lost_rays_on_and_beside_something_near_raise_no_doubt():
+    reader, lost = ScanReader(BURGER), [degree for degree in range(360) if degree % 12 < 3]
+    scan = with_rays(with_rays(lds_01(ROOM), range(20, 41), 0.22), lost, 0.0)
+    for _ in range(20):
+        reader.moved(0.04, 0.2)
+        assert np.flatnonzero(reader.read(scan)).tolist() == [2]
+
+
 @LASERS
 @pytest.mark.parametrize("room", [ROOM, HALL], ids=["room", "hall"])
 @pytest.mark.parametrize("radius", [0.005, 0.02, 0.15])

@@ -1,6 +1,6 @@
 <?xml version="1.0"?>
 <!-- A Khepera with its gripper turret, in SI units. base_link is on the floor under the centre, x ahead.
-     Dimensions are those of modevo_ros/tasks/khepera/body.py; a test holds the two together.
+     Dimensions are those of modevo_ros/tasks/wheeled/khepera_body.py; a test holds the two together.
      The body's 70 g are the paper's. The turret's 50 g, the other masses and the efforts are ours. -->
 <robot name="khepera">
   <material name="body"><color rgba="0.16 0.44 0.62 1"/></material>

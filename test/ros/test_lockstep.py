@@ -16,6 +16,7 @@ from std_msgs.msg import Bool, String
 from visualization_msgs.msg import Marker, MarkerArray
 
 from modevo_ros import ModevoError, load_controller
+from modevo_ros.files.urdf import read_urdf
 from modevo_ros.networks.controller import Controller
 from modevo_ros.nodes import contract
 from modevo_ros.nodes.episodes import Episodes
@@ -160,7 +161,7 @@ def test_stock_topics_and_cmd_vel_work_between_episodes(nodes, hear):
 
     wait_for(turning, 20)
     wait_for(lambda: urdf and joints and ranges and imu[-1].angular_velocity.z > 0.9)
-    assert urdf[-1].data == resource("urdf", "khepera.urdf").read_text()
+    assert urdf[-1].data == read_urdf(resource("urdf", "khepera.urdf")).text
     assert "left_wheel_joint" in joints[-1].name
     assert ranges[-1].header.frame_id == "ir_0"
     wait_for(lambda: len({nanoseconds(message) for message in odometry}) < len(odometry) - 3, 20)  # time stands again
@@ -174,7 +175,7 @@ def test_the_transforms_of_a_urdf_agree_with_pybullets():
     with TASK.open_world("pybullet") as world:
         world.reset(0)
         world.step([0.08, -0.03, 0, 0])
-        body, joints, robot = world.body(), read_joints(world.urdf.read_text()), world.collector.robot
+        body, joints, robot = world.body(), read_joints(world.urdf.text), world.collector.robot
         frames = {body.frame: (np.array(body.position), quat2mat(np.roll(body.orientation, 1)))}
         for name, position in zip(body.joint_names, body.joint_positions, strict=True):
             joint = joints[name]

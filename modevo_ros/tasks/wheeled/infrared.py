@@ -131,10 +131,11 @@ def _table(sensors: tuple[Sensor, ...], path: Path, key: str) -> Table:
 
 
 def _bearings(samples: Samples) -> list[float]:
-    """Return the direction in which each sensor answers most, in radians; NaN for one that never does."""
+    """Return the direction in which each sensor answers most, in radians; NaN for one that has none."""
     angles = samples.readings.shape[1]
-    pulls = np.exp(-1j * math.tau * np.arange(angles) / angles) @ samples.readings.sum(axis=0)
-    return np.where(np.abs(pulls) > 1e-3, np.angle(pulls), np.nan).tolist()
+    light = samples.readings.sum(axis=0)
+    pulls = np.exp(-1j * math.tau * np.arange(angles) / angles) @ light
+    return np.where(np.abs(pulls) > light.sum(axis=0) / 2, np.angle(pulls), np.nan).tolist()
 
 
 def wall_gap_at(sensor: Sensor, reading: float) -> float:

@@ -19,6 +19,7 @@ BINS = 360  # a scan is resampled to one distance a degree, anticlockwise from s
 
 # Ours.
 NARROW_GAP = 8  # degrees; something 2 cm wide in a blind zone of 15 cm hides more rays than this
+LOST_RAY = 2  # degrees; a gap of no more is a ray that was lost, as lasers do all the time
 AT_RANGE_LIMIT = 0.85  # a wall at this share of the laser's range may well go on beyond it
 AT_BLIND_EDGE = 0.02  # m; a surface this near the blind zone may well go on inside it
 OWN_APPROACH = 0.06  # m that something may come nearer by itself between two scans
@@ -70,8 +71,8 @@ class ScanReader:
     """Reads a laser's sectors, and works out whether a ray that measured nothing is too near or too far.
 
     Many lasers give one value for both. Such a gap is open space if it is narrow, or if it lies beside a wall at the
-    limit of the range or where the last scan had a gap. Otherwise it is in doubt, as is any gap where something was
-    about to enter the blind zone. A direction in doubt reads as touching, until it measures something again or the
+    limit of the range or where the last scan had a gap. Otherwise it is in doubt, as is a gap into which something
+    near has vanished. A direction in doubt reads as touching, until it measures something again or the
     robot has driven so far that nothing could still be hidden there.
     """
 
@@ -135,10 +136,12 @@ class ScanReader:
         is_open = (
             (width < NARROW_GAP) | (beside >= AT_RANGE_LIMIT * reach) | _widened(np.isnan(last), shift + NARROW_GAP)
         )
-        entering = _widened(last <= blind + self._driven + OWN_APPROACH, shift)
+        near = blind + self._driven + OWN_APPROACH
+        entering = _widened(last <= near, shift) & ((width >= NARROW_GAP) | ~_widened(distances <= near, 2 * shift + 2))
         going_on_inside = _widened(distances <= blind + AT_BLIND_EDGE, NARROW_GAP)
         remaining = _widened(self._doubt, shift) - self._driven
-        return gap * np.where(~is_open | entering | going_on_inside, 2 * blind, remaining.clip(0))
+        doubt = np.where(~is_open | entering | going_on_inside, 2 * blind, remaining.clip(0))
+        return doubt * (gap & (width > LOST_RAY))
 
 
 def _widened(values: NDArray[Any], degrees: int) -> NDArray[Any]:
