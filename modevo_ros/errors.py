@@ -10,6 +10,10 @@ class ModevoError(Exception):
     """A problem that the user can fix. The message says what was found, what was expected and what to do."""
 
 
+class WorldError(ModevoError):
+    """A world has raised an exception, crashed or hung. The message names the episode."""
+
+
 def suggest(name: object, valid: Iterable[str]) -> str:
     """Return the end of a message about an unknown name: the nearest valid one, or all of them."""
     names = {option.lower(): option for option in valid}

@@ -8,6 +8,7 @@ from modevo_ros.kernels.lanes import Lanes, Mask, Words, floor, sqrt, to_lanes, 
 from modevo_ros.kernels.layout import Rows, derived
 from modevo_ros.kernels.maths import any_lane, atan2, clip, cos, exp, maximum, minimum, nearest, sin, tanh, wrap
 from modevo_ros.networks.ports import Port
+from modevo_ros.tasks.python_task import PythonTask
 from modevo_ros.tasks.scene import Shape
 from modevo_ros.tasks.tally import NamedValues, Tally
 from modevo_ros.tasks.task import Episode, Task
@@ -35,6 +36,7 @@ __all__ = [
     "Mask",
     "NamedValues",
     "Port",
+    "PythonTask",
     "Rows",
     "SettingError",
     "Shape",

@@ -4,7 +4,7 @@ import pytest
 from modevo_ros import ModevoError, Problem, evaluate, load_controller
 from modevo_ros.tasks.rollout import NativeEvaluator
 from modevo_ros.tasks.seeds import Purpose, episode_seeds
-from modevo_ros.tasks.stepwise import StepwiseEvaluator
+from modevo_ros.tasks.stepwise.evaluator import StepwiseEvaluator
 
 MLP = {"network.architecture": "mlp", "steps": 100}
 

@@ -13,7 +13,7 @@ import modevo_ros
 from modevo_ros import ModevoError, Problem
 from modevo_ros.runs.history import read_history
 from modevo_ros.tasks import catalog, rollout, state
-from modevo_ros.tasks.stepwise import StepwiseEvaluator
+from modevo_ros.tasks.stepwise.evaluator import StepwiseEvaluator
 from modevo_ros.tasks.stopping import stoppable
 
 # The shipped cart with a referee of its own, on a state that has more fields.

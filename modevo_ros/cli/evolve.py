@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from modevo_ros.cli._arguments import add_overrides, add_task, add_workers
 from modevo_ros.cli._progress import Progress
+from modevo_ros.errors import WorldError
 
 if TYPE_CHECKING:
     from modevo_ros.runs.run import Run
@@ -44,7 +45,7 @@ def run(arguments: Namespace) -> None:
         outcome = evolve(
             config, overrides, out=arguments.out, workers=arguments.workers, task=arguments.task, progress=show
         )
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, WorldError):
         if folder:
             progress.close()
             words = [*[config] * bool(config), *overrides, *["--task", arguments.task] * bool(arguments.task)]

@@ -32,7 +32,8 @@ from modevo_ros.search.islands import Islands
 from modevo_ros.tasks.catalog import fingerprint
 from modevo_ros.tasks.scores import Scores
 from modevo_ros.tasks.seeds import Purpose, episode_seeds
-from modevo_ros.tasks.world import Evaluator, count_workers
+from modevo_ros.tasks.tally import Tally
+from modevo_ros.tasks.world import Evaluator, World, count_workers
 
 CHECKPOINT_SECONDS = 2.0
 CHECKPOINT_SHARE = 0.05  # of the time, at most, goes to writing checkpoints
@@ -95,10 +96,16 @@ class Run:
         self._saved, self._next_checkpoint = self.generation, time.monotonic() + CHECKPOINT_SECONDS
 
     def _load_kernels(self) -> None:
-        """Go through a generation's calls with one episode and drop the outcome, so that compiling is never timed."""
+        """Go through a generation's calls and drop the outcome, so that compiling is never timed.
+
+        That takes one episode of a world that runs in kernels, and none of a world that is stepped from Python.
+        """
         now, kernel_seconds = self.config.at(self.generation), self.kernel_seconds
         asked = self._islands.ask(now.search)
-        first = self.problem.score(asked[0][:1], episode_seeds(Purpose.TRAINING, now.seed, 1), now.task)
+        if now.task.world_class().evaluator == World.evaluator:
+            first = Scores.of(now.task, Tally(1, dict.fromkeys(now.task.measures, 0)).reshaped(1, 1))
+        else:
+            first = self.problem.score(asked[0][:1], episode_seeds(Purpose.TRAINING, now.seed, 1), now.task)
         count = sum(map(len, asked))
         scores = replace(first[np.zeros(count, np.intp)], fitness=np.arange(count, dtype=float))
         self._islands.census(now.search)

@@ -4,15 +4,16 @@ import os
 import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import ClassVar, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from modevo_ros.errors import ModevoError
+from modevo_ros.kernels.sources import is_shipped
 from modevo_ros.networks.controller import Controller
-from modevo_ros.networks.forward import ForwardPass
 from modevo_ros.networks.network import Genomes, Runnable
+from modevo_ros.networks.ports import names
 from modevo_ros.tasks.scene import Body, Shape, Vector
 from modevo_ros.tasks.seeds import Seeds
 from modevo_ros.tasks.tally import Tally
@@ -26,7 +27,8 @@ Values = NDArray[np.float64]
 class World(ABC):
     """What a controller acts in: native kernels, PyBullet or anything else. A task names its worlds in `Task.worlds`.
 
-    `__init__` raises `ModevoError` for a setting of the task that this world cannot use.
+    `__init__` raises `ModevoError` for a setting of the task that this world cannot use. A world serves many
+    episodes, in any order, so nothing of one may outlast the next `reset`.
 
     Attributes:
         watch: Set it to see inside a step that outlasts a period, such as a gripper procedure. The world calls it
@@ -35,8 +37,11 @@ class World(ABC):
 
     test_episodes: ClassVar[int] = 10
     """How many episodes a test in this world has by default."""
-    evaluator: ClassVar[str] = "modevo_ros.tasks.stepwise:StepwiseEvaluator"
+    evaluator: ClassVar[str] = "modevo_ros.tasks.stepwise.evaluator:StepwiseEvaluator"
     """The `module:Class` of the `Evaluator` for this world. It is built from the world's name and a worker count."""
+    side_by_side: ClassVar[int] = 1
+    """How many such worlds one process may step in turn, so that one forward pass serves them all. Raise it, to 32 at
+    most, only if they share no state. It helps where a step takes under a tenth of a millisecond."""
 
     def __init__(self, task: Task) -> None:
         self.task = task
@@ -45,6 +50,11 @@ class World(ABC):
     @classmethod  # noqa: B027 - most worlds have nothing to check
     def check_task(cls, task: Task, path: str) -> None:
         """Raise `ModevoError` if a user's task, from the file at `path`, cannot run in this world."""
+
+    @classmethod
+    def runs_users_code(cls, task: Task) -> bool:
+        """Return whether this world runs Python that is not ours, and so is to be watched from another process."""
+        return not is_shipped(cls)
 
     @abstractmethod
     def reset(self, seed: int) -> Values:
@@ -79,7 +89,7 @@ class World(ABC):
         """Return the pose, joints and range readings of the robot, or None if this world has no such body."""
         return None
 
-    def play(self, controller: Controller | ForwardPass, seed: int) -> Iterator[tuple[Values, Values]]:
+    def play(self, controller: Controller, seed: int) -> Iterator[tuple[Values, Values]]:
         """Run an episode, and yield each observation with its action just before that is applied."""
         controller.reset()
         observation = self.reset(seed)
@@ -96,6 +106,18 @@ class World(ABC):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def checked_observation(observation: Any, task: Task) -> Values:
+    """Return what a user's `reset` or `step` gave as an array of shape (inputs,), or raise `ModevoError`."""
+    try:
+        values = np.array(observation, np.float64, ndmin=1)
+        if observation is not None and values.shape == (len(task.inputs),):
+            return values
+    except (TypeError, ValueError):
+        pass
+    expected = f"a number for each of the inputs: {', '.join(names(task.inputs)):.200}"
+    raise ModevoError(f"the observation is {observation!r:.80}; expected {expected}.")
 
 
 class Evaluator(Protocol):

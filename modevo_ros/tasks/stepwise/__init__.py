@@ -1,0 +1,1 @@
+"""Run many episodes of any `World`, step by step, on all cores."""
