@@ -4,8 +4,8 @@
     python benchmarks/goto_maps.py rate MAP [MAP ...] [--generations 300]
     python benchmarks/goto_maps.py shipped [--pybullet 40]
 
-`seeds` evolves the shipped recipe in random rooms, or in MAP, and tests each champion in MAP in both worlds. `rate` times
-the search in each map, in a process of its own. `shipped` tests the shipped wheeled champions in both worlds.
+`seeds` evolves the shipped recipe in random rooms, or in MAP, and tests each champion in MAP in both worlds. `rate`
+times the search in each map, in a process of its own. `shipped` tests the shipped champions in both worlds.
 """
 
 import argparse

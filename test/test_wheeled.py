@@ -108,6 +108,22 @@ def test_both_worlds_drive_alike_and_end_at_the_same_wall(profile):
     assert math.dist(*ends) < 0.05 * task.plan.room.width
 
 
+@BOTH_WORLDS
+def test_a_laser_robot_turns_but_does_not_advance_on_a_wall_in_its_blind_zone(backend):
+    task = task_of("avoid", profile="turtlebot3", arena={"width": 1, "height": 1, "cylinders": 0})
+    with task.open_world(backend) as world:
+        world.reset(3)
+        robot = world.state.robot
+        for _ in range(150):
+            world.step([0.05, 0.05])
+        place, heading = (robot.x, robot.y), robot.heading
+        assert task.profile.radius < 0.5 - max(map(abs, place)) < task.profile.blind_zone
+        for _ in range(5):
+            world.step([0.04, 0.06])
+        assert math.dist(place, (robot.x, robot.y)) < 0.002
+        assert robot.heading - heading == pytest.approx(0.02 / task.profile.wheel_base * 0.5, rel=0.25)
+
+
 def test_the_scores_follow_their_rules():
     world = task_of("avoid", arena={"cylinders": 0}).open_world()
     world.reset(0)

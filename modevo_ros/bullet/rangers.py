@@ -36,6 +36,10 @@ class DistanceSensors(ABC):
     def moved(self, metres: float, radians: float) -> None:  # noqa: B027 - only a laser's reader needs it
         """Take note of a step's commanded movement."""
 
+    def is_blocked(self, speed: float) -> bool:
+        """Return whether the bridge would keep the robot from driving forwards, or at a negative `speed` backwards."""
+        return False
+
 
 class _Rays:
     """Level rays from points of the robot. `seats` has a row of x, y and bearing for each, in metres and radians."""
@@ -109,3 +113,6 @@ class Laser(DistanceSensors):
 
     def moved(self, metres: float, radians: float) -> None:
         self._reader.moved(metres, radians)
+
+    def is_blocked(self, speed: float) -> bool:
+        return self._reader.is_blocked(speed)

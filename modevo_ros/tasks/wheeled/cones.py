@@ -12,6 +12,7 @@ from modevo_ros.kernels.maths import any_lane, cos, maximum, sin
 from modevo_ros.tasks.wheeled.plan import FloorPlan
 from modevo_ros.tasks.wheeled.profile import Profile, closeness
 from modevo_ros.tasks.wheeled.queries import distance_squared, ray_to_disc
+from modevo_ros.tasks.wheeled.readers import IN_THE_WAY
 from modevo_ros.tasks.wheeled.sensors import SensingState, add_noise
 from modevo_ros.tasks.wheeled.state import Pose
 from modevo_ros.tasks.wheeled.walls import Wall, for_rays, nearest_point, ray_nearness, wall_from, walls_in_sight
@@ -31,6 +32,7 @@ class Cone:
     right_x: float
     right_y: float
     adjoins: bool  # its left edge is the right edge of the cone before it, on the same mount
+    guards: int  # 1 or -1 if the robot may not drive forwards or backwards while it is blind; else 0
 
 
 @dataclass(frozen=True)
@@ -59,13 +61,22 @@ class Cones:
         cones, mounts = [], []
         for before, (x, y, bearing) in zip([(math.nan,) * 3, *seats], seats, strict=False):
             adjoins = math.dist(before, (x, y, bearing + 2 * half)) < 1e-9
-            cones.append(Cone(*_unit(bearing), *_unit(bearing + half), *_unit(bearing - half), adjoins))
+            guards = _guarded_way(profile, bearing)
+            cones.append(Cone(*_unit(bearing), *_unit(bearing + half), *_unit(bearing - half), adjoins, guards))
         for (x, y), group in itertools.groupby(range(len(seats)), key=lambda sensor: seats[sensor][:2]):
             sensors = list(group)
             widest = max(abs(math.remainder(seats[sensor][2], math.tau)) for sensor in sensors) + half
             behind = profile.far * min(math.cos(min(widest, math.pi)), 0) - 1e-6
             mounts.append(Mount(x, y, sensors[0], sensors[-1] + 1, behind))
         return cls(tuple(cones), tuple(mounts), math.cos(half), math.sin(half))
+
+
+def _guarded_way(profile: Profile, bearing: float) -> int:
+    """Return `Cone.guards`. It follows `ScanReader.is_blocked`, for lasers that give 0 for too near and too far."""
+    if profile.sensing != "scan" or 0.0 not in profile.nothing_seen:
+        return 0
+    ahead = math.cos(bearing)
+    return int(math.copysign(1, ahead)) if abs(ahead) >= math.cos(math.radians(IN_THE_WAY)) - 1e-9 else 0
 
 
 def _unit(angle: float) -> tuple[float, float]:
@@ -133,8 +144,13 @@ def read_cones(cones: Cones, profile: Profile, plan: FloorPlan, s: SensingState,
         x, y = pose.x + mount.x * ahead_x - mount.y * ahead_y, pose.y + mount.x * ahead_y + mount.y * ahead_x
         heading = pose.heading + s.sensors[mount.first].turn
         _look(cones, mount, plan, s, (x, y, cos(heading), sin(heading)), readings)
+    s.hidden_ahead = s.hidden_behind = 0.0
     for sensor in range(count):
-        distance = 1.0 / readings[sensor]
+        distance, guards = 1.0 / readings[sensor], cones.cones[sensor].guards
+        if guards > 0:
+            s.hidden_ahead = maximum(s.hidden_ahead, distance < profile.blind_zone)
+        elif guards < 0:
+            s.hidden_behind = maximum(s.hidden_behind, distance < profile.blind_zone)
         shown = closeness(profile, distance - s.sensors[sensor].reach) * s.lighting.falloff
         readings[sensor] = where(distance < profile.blind_zone, 1.0, where(distance < profile.far, shown, 0.0))
     add_noise(s.random, s.lighting.noise, count, readings)

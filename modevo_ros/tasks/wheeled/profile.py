@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 
 from modevo_ros.files.schema import Place, Preset, SettingError, default_of, fields_of, setting
 from modevo_ros.kernels.compiling import inline
-from modevo_ros.kernels.lanes import Lanes
+from modevo_ros.kernels.lanes import Lanes, Mask
 from modevo_ros.tasks.wheeled import khepera_body
 
 MAX_SENSORS = 16
@@ -146,6 +146,13 @@ def limited(profile: Profile, left: Lanes, right: Lanes) -> tuple[Lanes, Lanes]:
     turning = abs(right - left) / (profile.max_turn * profile.wheel_base)
     excess = _larger(_larger(1.0, turning), _larger(abs(left), abs(right)) / profile.max_speed)
     return left / excess, right / excess
+
+
+@inline
+def without_advance(left: Lanes, right: Lanes, blocked: Mask) -> tuple[Lanes, Lanes]:
+    """Return wheel speeds that, where `blocked`, only turn the robot, at the same rate. It takes plain numbers too."""
+    speed = 0.5 * (left + right) * blocked
+    return left - speed, right - speed
 
 
 @inline

@@ -71,6 +71,8 @@ class SensingState(ArenaState):
 
     lighting: Lighting
     sensors: Annotated[list[SensorState], MAX_SENSORS]
+    hidden_ahead: Lanes  # 1 while something is in the laser's blind zone, and in the way of driving forwards
+    hidden_behind: Lanes
 
 
 @inline

@@ -10,6 +10,7 @@ from modevo_ros.errors import ModevoError
 from modevo_ros.files.schema import SettingError, setting
 from modevo_ros.files.urdf import read_urdf
 from modevo_ros.kernels.compiling import inline, stage
+from modevo_ros.kernels.lanes import where
 from modevo_ros.kernels.layout import Rows, View, derived
 from modevo_ros.networks.ports import Port, Ports
 from modevo_ros.tasks.scene import Shape
@@ -23,7 +24,7 @@ from modevo_ros.tasks.wheeled.infrared import Optics, read_infrared
 from modevo_ros.tasks.wheeled.motion import drive, touches, vary_wheels
 from modevo_ros.tasks.wheeled.placing import lay_out
 from modevo_ros.tasks.wheeled.plan import FloorPlan, floor_plan
-from modevo_ros.tasks.wheeled.profile import Profile, limited, load_profile
+from modevo_ros.tasks.wheeled.profile import Profile, limited, load_profile, without_advance
 from modevo_ros.tasks.wheeled.sensors import TABLES, SensingState, Sensors, vary_sensors
 from modevo_ros.tasks.wheeled.state import CONTACTS, Pose
 from modevo_ros.tasks.wheeled.variation import Variation
@@ -153,9 +154,10 @@ class WheeledTask(Task):
 
     @stage
     def act(self, s: WheeledState, action: Rows) -> None:
-        """Drive as the bridge would let the robot: within the profile's limits, and not at all on stale readings."""
+        """Drive as the bridge would let the robot: within its limits, not on stale readings, nor at what is hidden."""
         _remember_pose(s)
-        speeds = limited(self.profile, action[0], action[1])
+        left, right = limited(self.profile, action[0], action[1])
+        speeds = without_advance(left, right, where(left + right < 0.0, s.hidden_behind, s.hidden_ahead) > 0.0)
         drive(self.variation, s, speeds, s.feed.stale == 0.0, self.profile.wheel_base, self.period)
         at_wall, at_cylinder = touches(self.plan, s, self.profile.radius)
         s.hit_wall += at_wall
