@@ -5,6 +5,7 @@ import hashlib
 import math
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
@@ -15,6 +16,8 @@ from modevo_ros.files.reading import read_bytes
 MAX_LINKS = 128  # PyBullet's
 _NUMBERS = {"xyz": 3, "rpy": 3, "size": 3, "scale": 3, "radius": 1, "length": 1}
 _NUMBERS |= dict.fromkeys(("ixx", "ixy", "ixz", "iyy", "iyz", "izz", "lower", "upper", "effort", "velocity"), 1)
+_NUMBERS |= dict.fromkeys(("damping", "friction", "multiplier", "offset"), 1)
+_EXPANDED: dict[tuple[Path, str], tuple["Urdf", list[bytes]]] = {}  # with the content of each file that it came from
 
 
 @dataclass(frozen=True)
@@ -78,8 +81,11 @@ def find_package(name: str, near: Path) -> Path:
     raise ModevoError(f"{near}: names the package {name}, which was not found. Source the workspace that has it.")
 
 
-def read_urdf(path: Path) -> Urdf:
-    """Return the robot in a URDF or xacro file. Raises `ModevoError` with the file and the cause for a faulty one."""
+def read_urdf(path: Path, arguments: Mapping[str, str] | None = None) -> Urdf:
+    """Return the robot in a URDF, or in a xacro file with these `arguments`.
+
+    Raises `ModevoError` with the file and the cause for a faulty one, or for an argument that it does not have.
+    """
     content = read_bytes(path)
     try:
         robot = ElementTree.fromstring(content)
@@ -88,12 +94,29 @@ def read_urdf(path: Path) -> Urdf:
     if robot.tag != "robot":
         raise ModevoError(f"{path}: starts with <{robot.tag}>; a URDF starts with <robot>.")
     # Files that end in .urdf are often xacro all the same.
-    urdf = _expanded(path) if b"xacro" in content else Urdf(ElementTree.tostring(robot, "unicode"), path)
+    is_xacro, arguments = b"xacro" in content, dict(arguments or {})
+    urdf = _expanded_once(path, arguments) if is_xacro else Urdf(ElementTree.tostring(robot, "unicode"), path)
+    for name in arguments:
+        if not any(re.search(rf"arg\W+(name\W+)?{re.escape(name)}\b".encode(), text) for text in _sources(urdf)):
+            raise ModevoError(f"{path}: has no xacro argument '{name}'. Remove it.")
     _check(urdf.tree(), path)
     return urdf
 
 
-def _expanded(path: Path) -> Urdf:
+def _sources(urdf: Urdf) -> list[bytes]:
+    return [file.read_bytes() if file.is_file() else b"" for file in (urdf.path, *urdf.includes)]
+
+
+def _expanded_once(path: Path, arguments: dict[str, str]) -> Urdf:
+    """Expand a file again only if it or an include has changed. A task is built many times, and xacro is slow."""
+    key = path, repr(arguments)
+    if key not in _EXPANDED or _sources(_EXPANDED[key][0]) != _EXPANDED[key][1]:
+        urdf = _expanded(path, arguments)
+        _EXPANDED[key] = urdf, _sources(urdf)
+    return _EXPANDED[key][0]
+
+
+def _expanded(path: Path, arguments: dict[str, str]) -> Urdf:
     import xacro
     from xacro import substitution_args
 
@@ -101,7 +124,7 @@ def _expanded(path: Path) -> Urdf:
     substitution_args._eval_find = lambda name: str(find(name))  # its own needs ROS, and an installed package
     try:
         xacro.all_includes.clear()
-        text = xacro.process_file(str(path)).toxml()
+        text = xacro.process_file(str(path), mappings=dict(arguments)).toxml()
     except Exception as error:  # xacro passes on whatever an expression raises
         raise ModevoError(f"{path}: xacro cannot expand it ({' '.join(str(error).split())}).") from None
     finally:

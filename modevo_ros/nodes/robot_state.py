@@ -1,20 +1,15 @@
 """A robot's state on the topics that stock ROS tools expect."""
 
-from dataclasses import dataclass
 from typing import Any
-from xml.etree import ElementTree
 
-import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Transform, TransformStamped
 from nav_msgs.msg import Odometry
-from numpy.typing import NDArray
 from rclpy.node import Node
 from sensor_msgs.msg import Imu, JointState, Range
 from std_msgs.msg import Header, String
-from transforms3d.euler import euler2quat
-from transforms3d.quaternions import axangle2quat, qmult, rotate_vector
 
+from modevo_ros.files.urdf_joints import Joint, read_joints
 from modevo_ros.nodes import contract
 from modevo_ros.nodes.geometry import WORLD_FRAME, pose, quaternion, vector
 from modevo_ros.tasks.scene import Body, RangeReading
@@ -25,45 +20,6 @@ except ImportError:  # the ROS wheels have none
     TFMessage = None
 
 DEPTH = 10
-
-
-@dataclass(frozen=True)
-class Joint:
-    """A URDF's joint. `turn` is (w, x, y, z), as transforms3d has it."""
-
-    kind: str
-    parent: str
-    child: str
-    offset: NDArray[np.float64]
-    turn: NDArray[np.float64]
-    axis: NDArray[np.float64]
-
-    def at(self, position: float = 0.0) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """The child's position and (x, y, z, w) orientation in the parent's frame."""
-        offset, turn = self.offset, self.turn
-        if self.kind == "prismatic":
-            offset = offset + rotate_vector(self.axis * position, turn)
-        elif position:
-            turn = qmult(turn, axangle2quat(self.axis, position))
-        return offset, np.roll(turn, -1)
-
-
-def read_joints(urdf: str) -> dict[str, Joint]:
-    def text(joint: ElementTree.Element, tag: str, key: str, default: str = "") -> str:
-        element = joint.find(tag)
-        return default if element is None else element.get(key, default)
-
-    return {
-        joint.attrib["name"]: Joint(
-            joint.attrib["type"],
-            text(joint, "parent", "link"),
-            text(joint, "child", "link"),
-            np.array(text(joint, "origin", "xyz", "0 0 0").split(), float),
-            euler2quat(*map(float, text(joint, "origin", "rpy", "0 0 0").split())),
-            np.array(text(joint, "axis", "xyz", "1 0 0").split(), float),
-        )
-        for joint in ElementTree.fromstring(urdf).findall("joint")
-    }
 
 
 class RobotState:
@@ -89,17 +45,17 @@ class RobotState:
         self._urdf, self._joints = urdf, read_joints(urdf) if urdf else {}
         self._descriptions.publish(String(data=urdf or ""))
         if TFMessage:
-            fixed = (joint for joint in self._joints.values() if joint.kind == "fixed")
+            fixed = (joint for joint in self._joints.values() if joint.type == "fixed")
             transforms = [_transform(Time(), joint.parent, joint.child, *joint.at()) for joint in fixed]
             self._fixed.publish(TFMessage(transforms=transforms))
 
     def show(self, body: Body, stamp: Time) -> None:
-        """A message is built only if it has a subscriber."""
+        """Publish the state of this body. A message is built only if it has a subscriber."""
         if self._joint_states.get_subscription_count():
-            positions = [float(position) for position in body.joint_positions]
-            self._joint_states.publish(
-                JointState(header=Header(stamp=stamp), name=body.joint_names, position=positions)
-            )
+            message = JointState(header=Header(stamp=stamp), name=body.joint_names)
+            message.position = list(map(float, body.joint_positions))
+            message.velocity = list(map(float, body.joint_velocities))
+            self._joint_states.publish(message)
         if self._odometry.get_subscription_count():
             self._odometry.publish(_odometry(body, stamp))
         if self._imu.get_subscription_count():

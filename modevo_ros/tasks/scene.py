@@ -63,6 +63,7 @@ class Body:
     joint_positions: tuple[float, ...] = ()
     ranges: tuple[RangeReading, ...] = ()
     frame: str = "base_link"
+    joint_velocities: tuple[float, ...] = ()  # empty if they are not known
 
 
 def turned(yaw: float, pitch: float = 0.0) -> Quaternion:
