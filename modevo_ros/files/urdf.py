@@ -78,6 +78,8 @@ def find_package(name: str, near: Path) -> Path:
     for prefix in filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)):
         if (folder := Path(prefix, "share", name)).is_dir():
             return folder
+    if (near.parent / name).is_dir():  # with no manifest, as in models that were made for PyBullet
+        return near.parent / name
     raise ModevoError(f"{near}: names the package {name}, which was not found. Source the workspace that has it.")
 
 

@@ -121,7 +121,7 @@ def _joint(joint: Element, interfaces: tuple[str, ...], is_motorised: bool) -> J
         child=attribute(joint, "child", "link"),
         xyz=_triple(joint, "origin", "xyz"),
         rpy=_triple(joint, "origin", "rpy"),
-        axis=tuple(part / (float(np.linalg.norm(axis)) or 1) for part in axis),  # type: ignore[arg-type]
+        axis=tuple(part / (float(np.linalg.norm(axis)) or 1) for part in axis),
         lower=number("limit", "lower") if has_ends else None,
         upper=number("limit", "upper") if has_ends else None,
         velocity=_most(joint, "velocity"),
