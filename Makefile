@@ -7,12 +7,12 @@ ifdef ROS_DISTRO
 VENV ?= .venv-$(ROS_DISTRO)
 VENV_OPTIONS := --system-site-packages
 NUMPY := $(if $(filter jazzy kilted,$(ROS_DISTRO)),"numpy<2")
-FOR_USE := $(NUMPY) --editable .
+FOR_USE := $(NUMPY) --editable ".[view]"
 FOR_DEVELOPMENT := $(NUMPY) --editable ".[dev]"
 else
 VENV ?= .venv
 VENV_OPTIONS :=
-FOR_USE := --editable ".[ros]"
+FOR_USE := --editable ".[view,ros]"
 FOR_DEVELOPMENT := --editable ".[dev,ros]"
 endif
 BIN := $(VENV)/bin
@@ -20,7 +20,7 @@ BIN := $(VENV)/bin
 .PHONY: demo test lint
 
 demo: $(VENV)/.installed
-	$(BIN)/modevo launch evolve_khepera $(ARGS)
+	$(BIN)/modevo launch evolve_khepera browser:=true $(ARGS)
 
 test: lint
 	$(BIN)/python -m pytest -n 2 $(ARGS)
@@ -35,7 +35,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV_OPTIONS) $(VENV)
 	echo '*' > $(VENV)/.gitignore
 
-$(VENV)/.installed: setup.py | $(BIN)/python
+$(VENV)/.installed: setup.py Makefile | $(BIN)/python
 	$(BIN)/python -m pip install --quiet $(FOR_USE)
 	touch $@
 

@@ -200,7 +200,7 @@ def test_rviz_starts_only_with_a_display_and_shows_the_markers(family, tmp_path,
     monkeypatch.setenv("PATH", str(tmp_path))
     for name in ("DISPLAY", "WAYLAND_DISPLAY"):
         monkeypatch.delenv(name, raising=False)
-    assert all(process.role is not Role.SHOWS for process in graph_of("run", controller=family, rviz="auto").processes)
+    assert "rviz" not in [process.name for process in graph_of("run", controller=family, rviz="auto").processes]
     with pytest.raises(ModevoError, match="there is no display"):
         graph_of(f"run_{family}", rviz="true")
     monkeypatch.setenv("DISPLAY", ":0")

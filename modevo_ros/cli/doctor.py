@@ -94,12 +94,15 @@ def _ros() -> Iterator[Finding]:
     has_tf = importlib.util.find_spec("tf2_msgs") is not None
     yield Finding("tf2_msgs", has_tf, "/tf is published" if has_tf else "No /tf. It comes with ROS 2 Jazzy.")
     if reason := why_no_rviz():
-        yield Finding("rviz2", False, f"No live view: {reason} (ros-jazzy-rviz2). `modevo replay` draws an episode.")
+        yield Finding("rviz2", False, f"A launch shows its view in a browser instead: {reason} (ros-jazzy-rviz2).")
     else:
         yield Finding("rviz2", True, "a launch starts it")
 
 
 def _extras() -> Iterator[Finding]:
+    from modevo_ros.graphs.viewers import NO_VISER, has_viser
+
+    yield Finding("view", has_viser(), "viser is there" if has_viser() else f"No `modevo watch`: {NO_VISER}")
     has_dask = importlib.util.find_spec("distributed") is not None
     detail = "Dask is there" if has_dask else "Studies run on this machine only. Run `pip install '.[cluster]'`."
     yield Finding("cluster", has_dask, detail)

@@ -25,18 +25,23 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", metavar="DIR", help="the run folder (default: a new one under runs/)")
     add_task(parser)
     add_workers(parser)
+    parser.add_argument("--watch", action="store_true", help="also show it live in a browser, until you press Ctrl-C")
 
 
 def run(arguments: Namespace) -> None:
     from modevo_ros.api import evolve
     from modevo_ros.runs.results import describe_run
+    from modevo_ros.view.companion import Companion
 
+    view = Companion(arguments.task) if arguments.watch else None
     progress, config, overrides = Progress("gen"), arguments.config, arguments.overrides
     folder: Path | None = None
 
     def show(run: "Run") -> None:
         nonlocal folder
         folder = run.folder
+        if view:
+            view.follow(folder)
         progress.show(run.generation, run.config.generations, f"best {run.latest.best:.6g}" if run.latest else "")
 
     if arguments.task and config and "=" in config and not Path(config).exists():
@@ -54,4 +59,7 @@ def run(arguments: Namespace) -> None:
         raise
     finally:
         progress.close()
-    print(describe_run(outcome.summary, outcome.folder))
+    print(describe_run(outcome.summary, outcome.folder), flush=True)
+    if view:
+        view.follow(outcome.folder)  # a run that was finished already has shown no progress
+        view.wait()

@@ -46,6 +46,8 @@ CONTROLLER = Topic("loaded_controller", String, LATCHED)
 MODULES = Topic("modules", JointState, LATCHED)
 STATUS = Topic("robot_status", String, LATCHED)
 CAPTION = Topic("caption", String, LATCHED)
+CURVE = Topic("learning_curve", String, LATCHED)
+TEST_RESULTS = Topic("test_results", String, LATCHED)
 
 
 @dataclass(frozen=True)

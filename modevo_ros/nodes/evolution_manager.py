@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from std_msgs.msg import Float64, Int64
+from std_msgs.msg import Float64, Int64, String
 
 from modevo_ros.errors import ModevoError
 from modevo_ros.graphs.arguments import CONFIG_KEYS, UNSET
@@ -31,6 +31,7 @@ from modevo_ros.tasks.seeds import Purpose, Seeds, episode_seeds
 from modevo_ros.tasks.tally import Tally, stack
 from modevo_ros.tasks.task import Task
 from modevo_ros.tasks.world import count_workers
+from modevo_ros.view.curve import CurveRecorder
 
 # Ours, in seconds.
 PROGRESS_SECONDS = 0.2
@@ -57,6 +58,7 @@ class EvolutionManager(Manager):
         self._generations = self.create_publisher(Int64, "~/generation", contract.LATCHED)
         self._best = self.create_publisher(Float64, "~/best_fitness", contract.LATCHED)
         self._mean = self.create_publisher(Float64, "~/mean_fitness", contract.LATCHED)
+        self._curves, self._recorder, self._generations_drawn = contract.CURVE.publisher(self), CurveRecorder(), 0
         self.create_wall_timer(PROGRESS_SECONDS, self._report)
 
     def _config_keys(self) -> dict[str, Any]:
@@ -76,6 +78,7 @@ class EvolutionManager(Manager):
         evaluator = self._evaluate if config.evaluator == "graph" else None
         with Run(config, folder, workers=self._workers, evaluator=evaluator) as run:
             self._run = run
+            self._recorder.read(folder, until=run.generation)
             self.get_logger().info(f"Evolving in {folder}, from generation {run.generation}.")
             try:
                 self._search(run)
@@ -90,7 +93,8 @@ class EvolutionManager(Manager):
         with self._showing(run) if self._config.evaluator == "native" else self._stoppable():
             while not run.finished and not (self.stop_asked and run.latest):
                 self.hold(before=run.checkpoint)
-                run.step()
+                row = run.step()
+                self._recorder.add(row.generation, row.best, row.mean)
         self.stop_asked = False  # the champion is still chosen and examined; another stop cuts that short
         self.episodes.cancelled = lambda: self.stop_asked
         self.episodes.halt()
@@ -98,12 +102,14 @@ class EvolutionManager(Manager):
     def _conclude(self, run: Run) -> None:
         self.enter("selecting")
         champion = run.finish()
+        self.publish_results(run.summary["test"])
         from modevo_ros.analysis.fitness_plot import save_fitness_plot  # matplotlib takes half a second to load
 
         save_fitness_plot(run.folder)
         if self.episode_count and (result := self.examine(champion, self.protocol(champion), self._config.seed, 0.0)):
             world = self.episodes.description().world
             run.record_test("graph" if world == self._config.task.training_world else world, result)
+            self.publish_results(run.summary["test"])
         print(describe_run(run.summary, run.folder), flush=True)
 
     def _evaluate(self, task: Task, network: Any, genomes: Genomes, seeds: Seeds) -> Tally:
@@ -160,7 +166,20 @@ class EvolutionManager(Manager):
                 self.get_logger().warning(f"The search goes on unwatched: {error}")
                 return
 
+    def close(self) -> None:
+        super().close()
+        self._publish_curve()
+
+    def _publish_curve(self) -> None:
+        """Publish the whole curve so far if it has grown, and if anyone is looking."""
+        generations = self._recorder.generations
+        if generations != self._generations_drawn and self._curves.get_subscription_count():
+            self._generations_drawn = generations
+            curve = self._recorder.curve(self._config.generations, self._config.stages)
+            self._curves.publish(String(data=curve.to_json()))
+
     def _report(self) -> None:
+        self._publish_curve()
         row = self._run.latest if self._run else None
         if row is None or row is self._reported:
             return

@@ -22,4 +22,6 @@ class Examiner(Manager):
         self.get_logger().info(f"Running {controller.source} in {world.node}{pace}.")
         result = self.examine(controller, task, seed_for_test(controller, self._seed), self.speed)
         outcome = describe(result) if result else "stopped before the end of the first."
-        print(f"Controller on unseen {self.episodes.description().world} episodes: {outcome}", flush=True)
+        name = self.episodes.description().world
+        self.publish_results({name: result} if result else {})
+        print(f"Controller on unseen {name} episodes: {outcome}", flush=True)

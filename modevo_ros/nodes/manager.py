@@ -1,5 +1,6 @@
 """What the evolution manager and the examiner share: a job on its own thread, its services, and the examination."""
 
+import json
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -37,6 +38,7 @@ class Manager(ModevoNode, ABC):
         self._state = "starting"
         self._states = self.create_publisher(String, "~/state", contract.LATCHED)
         self._captions = contract.CAPTION.publisher(self)
+        self._test_results = contract.TEST_RESULTS.publisher(self)
         self._offer("pause", lambda: setattr(self, "paused", True), "Pausing after this generation or episode.")
         self._offer("resume", lambda: setattr(self, "paused", False), "Resumed.")
         self._offer("stop", lambda: setattr(self, "stop_asked", True), "Stopping, with the result so far.")
@@ -62,6 +64,10 @@ class Manager(ModevoNode, ABC):
     def caption(self, **items: object) -> None:
         """Say what is being shown, for the world to draw."""
         self._captions.publish(String(data="\n".join(f"{name}={value}" for name, value in items.items())))
+
+    def publish_results(self, results: dict[str, Result]) -> None:
+        """Publish the results of tests by the name of their world, as `test` in summary.json has them."""
+        self._test_results.publish(String(data=json.dumps(results)))
 
     def hold(self, before: Callable[[], None] = lambda: None) -> None:
         """Wait here while paused, having called `before`. Raises `Interrupted` if the node is ending."""

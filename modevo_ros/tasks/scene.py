@@ -1,15 +1,22 @@
-"""What a world looks like, as plain data: shapes for rviz and replays, and the state of a robot's body.
+"""What a world looks like, as plain data: shapes for rviz, the live view and replays, and a robot's body.
 
 Everything is SI, with z up. Quaternions are (x, y, z, w), as in ROS and PyBullet.
 """
 
+import itertools
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
 
 Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]
 Color = tuple[float, float, float, float]
+Bounds = NDArray[np.float64]
+"""The lowest and the highest corner of an upright box, of shape (2, 3)."""
 
 ORIGIN: Vector = (0.0, 0.0, 0.0)
 UPRIGHT: Quaternion = (0.0, 0.0, 0.0, 1.0)
@@ -37,6 +44,12 @@ class Shape:
     size: Vector = ORIGIN
     points: tuple[Vector, ...] = ()
     color: Color = (0.5, 0.5, 0.5, 1.0)
+
+    @property
+    def is_drawable(self) -> bool:
+        """False for lines without points, and for the NaN or infinity that a blown-up simulation leaves behind."""
+        numbers = itertools.chain(self.position, self.orientation, self.size, self.color, *self.points)
+        return (self.kind != "lines" or len(self.points) > 1) and math.isfinite(sum(numbers))
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +80,59 @@ class Body:
 
 
 def turned(yaw: float, pitch: float = 0.0) -> Quaternion:
-    """A turn by `yaw` about z, then by `pitch` about the new y (positive tips x downwards), in radians."""
+    """Return a turn by `yaw` about z, then by `pitch` about the new y (positive tips x downwards), in radians."""
     cos_yaw, sin_yaw = math.cos(yaw / 2), math.sin(yaw / 2)
     cos_pitch, sin_pitch = math.cos(pitch / 2), math.sin(pitch / 2)
     return (-sin_yaw * sin_pitch, cos_yaw * sin_pitch, sin_yaw * cos_pitch, cos_yaw * cos_pitch)
+
+
+def axes_of(orientation: Quaternion) -> tuple[Vector, Vector, Vector]:
+    """Return the x, y and z axes of something that has this orientation, as unit vectors."""
+    x, y, z, w = orientation
+    return (
+        (1 - 2 * (y * y + z * z), 2 * (x * y + z * w), 2 * (x * z - y * w)),
+        (2 * (x * y - z * w), 1 - 2 * (x * x + z * z), 2 * (y * z + x * w)),
+        (2 * (x * z + y * w), 2 * (y * z - x * w), 1 - 2 * (x * x + y * y)),
+    )
+
+
+def along_arrow(arrow: Shape, distance: float) -> Vector:
+    """Return the point that lies `distance` metres from an arrow's tail, towards its tip."""
+    (x, y, z), (ahead_x, ahead_y, ahead_z) = arrow.position, axes_of(arrow.orientation)[0]
+    return x + distance * ahead_x, y + distance * ahead_y, z + distance * ahead_z
+
+
+def bounding_box(shapes: Iterable[Shape]) -> Bounds:
+    """Return the box around one or more drawable shapes. A round shape counts as the box that holds it."""
+    points: list[Vector] = []
+    for shape in shapes:
+        if shape.kind == "lines":
+            points += shape.points
+        elif shape.kind == "arrow":
+            points += shape.position, along_arrow(shape, shape.size[0])
+        else:
+            (x, y, z), (length, width, height) = shape.position, shape.size
+            half_x, half_y, half_z = (
+                (abs(ahead * length) + abs(left * width) + abs(up * height)) / 2
+                for ahead, left, up in zip(*axes_of(shape.orientation), strict=True)
+            )
+            points += (x - half_x, y - half_y, z - half_z), (x + half_x, y + half_y, z + half_z)
+    return np.array([[extreme(values) for values in zip(*points, strict=True)] for extreme in (min, max)], float)
+
+
+def extent_of(bounds: Bounds) -> float:
+    """Return the longest side of a box, in metres."""
+    return float((bounds[1] - bounds[0]).max())
+
+
+def robot_in(shapes: Iterable[Shape]) -> Shape | None:
+    """Return the shape that stands for the robot, if there is one."""
+    return next((shape for shape in shapes if shape.group == "robot"), None)
+
+
+def ring_points(centre: Vector, radius: float, sides: int = 24) -> tuple[Vector, ...]:
+    """Return the `points` of lines that make a level ring."""
+    x, y, z = centre
+    angles = (side * math.tau / sides for side in range(sides + 1))
+    corners = ((x + radius * math.cos(angle), y + radius * math.sin(angle), z) for angle in angles)
+    return tuple(point for pair in itertools.pairwise(corners) for point in pair)

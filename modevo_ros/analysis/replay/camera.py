@@ -1,73 +1,35 @@
 """Draw shapes with Pillow: a parallel projection, flat shading, and the far things first."""
 
-import itertools
 import math
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL.ImageDraw import ImageDraw
-from transforms3d.quaternions import quat2mat
 
-from modevo_ros.tasks.scene import Shape
+from modevo_ros.analysis.meshes import unit_meshes
+from modevo_ros.tasks.scene import Shape, along_arrow, axes_of
 
 Points = NDArray[np.float64]
 Stroke = Callable[[ImageDraw], None]
 
 SUN = np.array([-0.35, -0.45, 0.82])
 AMBIENT = 0.62
-SIDES = 20  # of anything round
 FROM_ABOVE, FROM_THE_SIDE = math.radians(58), math.radians(12)
 MARGIN = 0.02  # of the width
 
-
-@dataclass(frozen=True)
-class _Mesh:
-    """A convex solid of unit size."""
-
-    corners: Points
-    faces: list[list[int]]
-    normals: Points
-
-
-def _lathe(profile: Sequence[tuple[float, float]], sides: int = SIDES) -> _Mesh:
-    """Turn a rising profile of (radius, z) about z, and cap both ends."""
-    angles = (np.arange(sides) + 0.5) * 2 * math.pi / sides
-    corners = np.array([(r * math.cos(a), r * math.sin(a), z) for r, z in profile for a in angles])
-    rings = np.arange(len(corners)).reshape(-1, sides).tolist()
-    faces = [rings[0][::-1], rings[-1]]
-    for low, high in itertools.pairwise(rings):
-        faces += [[low[side - 1], low[side], high[side], high[side - 1]] for side in range(sides)]
-    first, second, third = (corners[[face[index] for face in faces]] for index in range(3))
-    return _Mesh(corners, faces, np.cross(second - first, third - second))
-
-
-_MESHES = {
-    "box": _lathe([(math.sqrt(0.5), -0.5), (math.sqrt(0.5), 0.5)], sides=4),
-    "cylinder": _lathe([(0.5, -0.5), (0.5, 0.5)]),
-    "ellipsoid": _lathe([(0.5 * math.cos(a), 0.5 * math.sin(a)) for a in np.linspace(-1.45, 1.45, 11)]),
-}
-
-
-def _rotation(shape: Shape) -> Points:
-    x, y, z, w = shape.orientation
-    return quat2mat((w, x, y, z))
+_MESHES = unit_meshes(sides=20)
 
 
 def _outline(shape: Shape) -> Points:
-    """Points in the world's frame that span a shape: a solid's corners, or the ends of lines."""
+    """Return points in the world's frame that span a shape: a solid's corners, or the ends of lines."""
     if shape.kind == "lines":
         return np.reshape(shape.points, (-1, 3))
     if shape.kind == "arrow":
-        return np.array([(0, 0, 0), (shape.size[0], 0, 0)]) @ _rotation(shape).T + shape.position
-    return (_MESHES[shape.kind].corners * shape.size) @ _rotation(shape).T + shape.position
-
-
-def _drawable(shape: Shape) -> bool:
-    """False for what a simulation that has blown up leaves behind."""
-    return math.isfinite(sum(itertools.chain(shape.position, shape.orientation, shape.size, *shape.points)))
+        return np.array([shape.position, along_arrow(shape, shape.size[0])])
+    return (_MESHES[shape.kind].corners * shape.size) @ np.array(axes_of(shape.orientation)) + shape.position
 
 
 class Camera:
@@ -77,7 +39,7 @@ class Camera:
     """
 
     def __init__(self, shapes: Iterable[Shape], width: int, most_height: int, *, top: int = 0) -> None:
-        points = np.concatenate([np.zeros((1, 3)), *(_outline(shape) for shape in set(shapes) if _drawable(shape))])
+        points = np.concatenate([np.zeros((1, 3)), *(_outline(shape) for shape in set(shapes) if shape.is_drawable)])
         _, deep, tall = np.ptp(points, axis=0)
         elevation = FROM_ABOVE if deep > 1.2 * tall else FROM_THE_SIDE
         self._towards = np.array([0, -math.cos(elevation), math.sin(elevation)])
@@ -92,21 +54,19 @@ class Camera:
         self._strokes = lru_cache(maxsize=512)(self._plan)  # most shapes stand still
 
     def project(self, points: ArrayLike) -> Points:
-        """Metres of shape (n, 3) to pixels of shape (n, 2)."""
+        """Return the pixels, of shape (n, 2), of points in metres, of shape (n, 3)."""
         return np.asarray(points) @ self._projection + self._offset
 
     def draw(self, pen: ImageDraw, shapes: Iterable[Shape], on_the_ground: Stroke) -> None:
         """`on_the_ground` is painted over whatever lies under z = 0, and beneath everything else."""
-        plans = [self._strokes(shape) for shape in shapes if _drawable(shape)]
+        plans = [self._strokes(shape) for shape in shapes if shape.is_drawable]
         for _, strokes in sorted([*plans, ((0.5, 0.0), [on_the_ground])], key=lambda plan: plan[0]):
             for stroke in strokes:
                 stroke(pen)
 
     def _plan(self, shape: Shape) -> tuple[tuple[float, float], list[Stroke]]:
-        """A shape's place in the order of painting, and its strokes."""
+        """Return a shape's place in the order of painting, and its strokes."""
         points = _outline(shape)
-        if len(points) == 0:
-            return (0.0, 0.0), []
         order = (float(points[:, 2].max() > 1e-6), float(points.mean(axis=0) @ self._towards))
         pixels = self.project(points)
         if shape.kind == "lines":
@@ -130,7 +90,7 @@ class Camera:
 
     def _solid(self, shape: Shape, pixels: Points) -> list[Stroke]:
         mesh = _MESHES[shape.kind]
-        normals = (mesh.normals / shape.size) @ _rotation(shape).T
+        normals = (mesh.normals / shape.size) @ np.array(axes_of(shape.orientation))
         normals /= np.linalg.norm(normals, axis=1, keepdims=True)
         light = np.minimum(AMBIENT + (1 - AMBIENT) * np.maximum(normals @ SUN / SUN[2], 0), 1)
         return [

@@ -42,7 +42,7 @@ class Film:
         self.sheet = self._sheet()
 
     def png(self) -> bytes:
-        """The episode's end."""
+        """Return a picture of the episode's end, as a file's content."""
         file = io.BytesIO()
         self._draw(self.recording.frames[-1], "").save(file, "png")
         return file.getvalue()
@@ -85,7 +85,7 @@ class Film:
         return round((WIDTH - self.left - PAD) * time / self.duration)
 
     def _strips(self) -> Image.Image:
-        """Each output over time, as a bar from zero on a tint of the module that had the motor."""
+        """Return each output over time, as a bar from zero on a tint of the module that had the motor."""
         ports, moments = self.recording.task.outputs, self.recording.moments
         strips = Image.new("RGB", (self._column(self.duration), STRIP * len(ports)), PAPER)
         pen, tall = ImageDraw.Draw(strips, "RGBA"), STRIP - 3 * FINE
@@ -101,7 +101,7 @@ class Film:
         return strips
 
     def _sheet(self) -> Image.Image:
-        """What is the same in every frame."""
+        """Return what is the same in every frame."""
         modules = sorted({winner for moment in self.recording.moments for winner in moment.winners.values()})
         bottom = self.strips_top + self.strips.height
         height = bottom + (STRIP if modules else PAD // 2)

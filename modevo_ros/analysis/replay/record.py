@@ -1,9 +1,8 @@
 """Play an episode and keep what a picture of it needs, in bounded memory however long it lasts."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
+from modevo_ros.analysis.thinning import Thinning
 from modevo_ros.errors import ModevoError
 from modevo_ros.networks.controller import Controller
 from modevo_ros.tasks.scene import Shape, Vector
@@ -14,8 +13,6 @@ from modevo_ros.tasks.world import World
 MAX_FRAMES = 400
 MAX_MOMENTS = 10_000
 SHORTEST_FRAME = 0.04  # seconds; viewers slow down a GIF that is much faster
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,24 +40,11 @@ class Recording:
     moments: list[Moment]
 
 
-class _Thinning(Generic[Item]):
-    """Items `interval` seconds apart. The interval doubles whenever there would be more than `most`."""
-
-    def __init__(self, interval: float, most: int) -> None:
-        self.interval, self._most = interval, most
-        self.items: list[Item] = []
-
-    def offer(self, time: float, make: Callable[[], Item]) -> None:
-        if time > (len(self.items) - 1e-6) * self.interval:
-            self.items.append(make())
-            if len(self.items) > self._most:
-                self.items, self.interval = self.items[::2], 2 * self.interval
-
-
 def record(world: World, controller: Controller, seed: int) -> Recording:
+    """Play the episode with this seed, and return what a film of it needs."""
     period = world.task.period
-    frames = _Thinning[Frame](period * max(1, round(SHORTEST_FRAME / period)), MAX_FRAMES)
-    moments = _Thinning[Moment](period, MAX_MOMENTS)
+    frames = Thinning[Frame](period * max(1, round(SHORTEST_FRAME / period)), MAX_FRAMES)
+    moments = Thinning[Moment](period, MAX_MOMENTS)
     time = 0.0
 
     def frame() -> Frame:

@@ -1,11 +1,10 @@
 """How an arena and a round robot are drawn, in any world. Heights are Nolfi's, times the plan's scale."""
 
 import functools
-import itertools
 import math
 from collections.abc import Iterable, Sequence
 
-from modevo_ros.tasks.scene import UPRIGHT, Color, Quaternion, Shape, Vector, turned
+from modevo_ros.tasks.scene import UPRIGHT, Color, Quaternion, Shape, Vector, ring_points, turned
 from modevo_ros.tasks.wheeled import khepera_body as body
 from modevo_ros.tasks.wheeled.plan import FloorPlan
 from modevo_ros.tasks.wheeled.profile import Profile
@@ -75,12 +74,8 @@ def standing_cylinder(plan: FloorPlan, x: float, y: float) -> Shape:
 
 def goal_shapes(x: float, y: float, radius: float) -> list[Shape]:
     """Return a post that marks a goal, and a ring of this radius round it."""
-    ring = [
-        (x + radius * math.cos(k * math.tau / 24), y + radius * math.sin(k * math.tau / 24), 0.0) for k in range(25)
-    ]
-    points = tuple(point for pair in itertools.pairwise(ring) for point in pair)
     return [
-        Shape("lines", "goal", size=(radius / 6, 0.0, 0.0), points=points, color=GOAL),
+        Shape("lines", "goal", size=(radius / 6, 0.0, 0.0), points=ring_points((x, y, 0.0), radius), color=GOAL),
         Shape("cylinder", "goal", (x, y, radius), size=(radius / 3, radius / 3, 2 * radius), color=GOAL),
     ]
 

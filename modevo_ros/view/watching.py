@@ -1,0 +1,156 @@
+"""`modevo watch`: show a controller, or a run as it evolves, until the user ends it."""
+
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from modevo_ros.errors import ModevoError
+from modevo_ros.files.overrides import merge
+from modevo_ros.networks.controller import Controller, load_controller
+from modevo_ros.resources import is_run
+from modevo_ros.runs.protocol import protocol_of, task_for_test, unseen_seeds
+from modevo_ros.runs.results import summarise
+from modevo_ros.runs.unused import check_episodes_differ
+from modevo_ros.tasks.tally import Tally, stack
+from modevo_ros.tasks.task import Task
+from modevo_ros.tasks.world import World
+from modevo_ros.view.address import announce, listen
+from modevo_ros.view.following import FollowedRun
+from modevo_ros.view.page import Page
+from modevo_ros.view.panel import Panel
+from modevo_ros.view.playing import EPISODES, Choices, Player
+
+# Ours, in seconds.
+POLL_SECONDS = 0.25
+SHOW_SECONDS = 10.0  # then a later generation's leader takes over
+NO_CHECKPOINT = "Waiting for the run's first checkpoint."
+
+
+def watch(name: str, choices: Choices, listener: socket.socket | None = None) -> None:
+    """Show a run folder, a controller file or a shipped champion, until `KeyboardInterrupt`.
+
+    Without a `listener`, it opens one and announces its address, once the choices have proved usable.
+    """
+    folder, panel = Path(name).expanduser(), Panel(state="playing")
+    with _Worlds(choices) as worlds:
+        if is_run(folder):
+            run = FollowedRun(folder)
+            run.update(panel)
+            leader = run.leader()
+            world = worlds.world_for(leader) if leader else worlds.open(_protocol_before_a_leader(run, choices))
+        else:
+            run, leader = None, load_controller(name)
+            world = worlds.world_for(leader)
+        if not (run or world.scene()):
+            raise ModevoError(f"The task {world.task.name} has nothing to draw. Watch a run's folder for its curve.")
+        panel.title, panel.source = world.task.name, f"{name}, in the {worlds.name} world"
+        if listener is None:
+            announce(listener := listen())
+        with Page(listener, panel) as page:
+            page.show(world.scene())
+            if run:
+                _show_run(run, page, worlds)
+            elif leader:
+                _show_controller(leader, page, worlds)
+
+
+def _protocol_before_a_leader(run: FollowedRun, choices: Choices) -> Task:
+    config = run.config()
+    trained_on = config.at(config.generations - 1).task.to_plain()
+    return protocol_of(trained_on, merge(config.test, choices.overrides), str(run.folder))
+
+
+def _show_controller(controller: Controller, page: Page, worlds: "_Worlds") -> None:
+    """Play a controller's test, again and again, beside the result of the episodes so far."""
+    player, world, tallies = Player(page, worlds.choices), worlds.world_for(controller), list[Tally]()
+    while True:
+        player.play(world, controller, {}, leave=lambda: False)
+        if world.done and len(tallies) < (1 if world.task.deterministic else EPISODES):
+            tallies.append(world.tally())
+            page.panel.results = {worlds.name: summarise(world.task, stack(tallies))}
+
+
+def _show_run(run: FollowedRun, page: Page, worlds: "_Worlds") -> None:
+    """Play the run's latest leader, again and again. The curve has a thread of its own, so that no episode holds it."""
+    player, leader, version, until = Player(page, worlds.choices), None, None, 0.0
+
+    def is_outdated() -> bool:
+        return run.version != version and (run.finished or time.monotonic() > until)
+
+    with _updating(run, page.panel) as problems:
+        while True:
+            with _noting(problems, "leader"):
+                if run.version != version and page.is_watched:
+                    version, was_finished = run.version, run.finished
+                    leader = run.leader()
+                    problems["leader"] = "" if leader else NO_CHECKPOINT
+                if leader and (world := worlds.world_for(leader)).scene():
+                    who = "champion" if was_finished else "leader"
+                    caption = {f"{who} of generation": str(leader.origin.get("generations", "?"))}
+                    until = time.monotonic() + SHOW_SECONDS
+                    player.play(world, leader, caption, leave=is_outdated)
+                    continue
+            time.sleep(POLL_SECONDS)
+
+
+@contextmanager
+def _updating(run: FollowedRun, panel: Panel) -> Iterator[dict[str, str]]:
+    """Keep the panel up with the run. Its note shows the problems in the dict that this gives."""
+    over, problems = threading.Event(), {"files": "", "leader": ""}
+
+    def keep_up() -> None:
+        while not over.wait(POLL_SECONDS):
+            with _noting(problems, "files"):
+                run.update(panel)
+                problems["files"] = ""
+            panel.note = problems["files"] or problems["leader"]
+
+    thread = threading.Thread(target=keep_up, daemon=True)
+    thread.start()
+    try:
+        yield problems
+    finally:
+        over.set()
+        thread.join()
+
+
+@contextmanager
+def _noting(problems: dict[str, str], subject: str) -> Iterator[None]:
+    """Note an error and go on. A folder may be moved, or caught between two writes."""
+    try:
+        yield
+    except (ModevoError, OSError) as error:
+        problems[subject] = str(error)
+
+
+class _Worlds(ExitStack):
+    """Keeps one world open for as long as controllers have the same settings.
+
+    Attributes:
+        name: The name of the open world.
+    """
+
+    def __init__(self, choices: Choices) -> None:
+        super().__init__()
+        self.choices, self.name = choices, ""
+        self._open: tuple[list[dict[str, Any]], World] | None = None
+
+    def world_for(self, controller: Controller) -> World:
+        """Return the world of a controller's test protocol, with the user's choices."""
+        settings = [controller.task, controller.test]
+        if self._open is None or self._open[0] != settings:
+            self._open = settings, self.open(task_for_test(controller, self.choices.overrides, self.choices.backend))
+        return self._open[1]
+
+    def open(self, task: Task) -> World:
+        """Return a new world in place of the last, at the start of an episode."""
+        check_episodes_differ(task, seed=self.choices.seed)
+        self.close()
+        self._open, self.name = None, self.choices.backend or task.training_world
+        world = self.enter_context(task.open_world(self.name))
+        world.reset(int(unseen_seeds(self.choices.seed or 0, 1)[0]))
+        return world
