@@ -27,10 +27,12 @@
   <exec_depend>xacro</exec_depend>
 
   <!-- Only what apt can supply, since rosdep refuses a pip key on Ubuntu 24.04. setup.py is the full list:
-       numba, pybullet and cmaes come from pip, as docs/install.md describes. -->
+       numba, pybullet and moocore come from pip, as docs/install.md describes. -->
+  <exec_depend>python3-cloudpickle</exec_depend>
   <exec_depend>python3-filelock</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
+  <exec_depend>python3-networkx</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-scipy</exec_depend>

@@ -11,6 +11,7 @@ CLUSTER = ["dask[distributed]>=2024.1"]
 GYM = ["gymnasium>=1.0"]
 VIEW = ["viser>=1.1,<1.2"]
 TEST = ["hypothesis", "pytest"]
+PEERS = ["cmaes>=0.13", "ribs>=0.9"]  # an oracle for the tests, and the optimiser of an example
 
 
 def files_in(folder: Path) -> list[str]:
@@ -43,11 +44,13 @@ setup(
         *shared("config", "launch", "urdf"),
     ],
     install_requires=[
-        "cmaes>=0.13,<0.14",  # search/cmaes.py saves its private state
+        "cloudpickle>=3",
         "coverage>=7.6.1",  # numba imports any that it finds, and fails on Ubuntu 24.04's, which colcon brings
         "filelock>=3.13",
         "joblib>=1.3",
         "matplotlib>=3.8",
+        "moocore>=0.3",  # pymoo's own non-dominated sorting, without the rest of pymoo
+        "networkx>=2.8",
         "numba>=0.60,<0.69",  # kernels/ uses numba.core, so raise the ceiling only after a test
         "numpy>=1.26",
         "pillow>=10.1",
@@ -66,7 +69,7 @@ setup(
         "cluster": CLUSTER,
         "gym": GYM,
         "view": VIEW,
-        "dev": ["import-linter", "mypy", "pytest-xdist", "ruff", "types-PyYAML", *TEST, *CLUSTER, *GYM, *VIEW],
+        "dev": ["import-linter", "mypy", "pytest-xdist", "ruff", "types-PyYAML", *TEST, *PEERS, *CLUSTER, *GYM, *VIEW],
         "test": TEST,  # colcon picks its test runner from this
     },
     entry_points={"console_scripts": [f"modevo = {NAME}.cli.main:main"]},

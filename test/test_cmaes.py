@@ -3,7 +3,6 @@
 import json
 from types import SimpleNamespace
 
-import cmaes
 import numpy as np
 import pytest
 
@@ -11,6 +10,7 @@ from modevo_ros import evolve
 from modevo_ros.errors import ModevoError
 from modevo_ros.search.algorithm import Draw
 from modevo_ros.search.cmaes import CmaEs
+from modevo_ros.search.covariance import Distribution
 from modevo_ros.tasks.scores import Scores
 
 NETWORK = SimpleNamespace(genes=6, weight_limit=4.0)
@@ -39,17 +39,25 @@ def test_it_solves_an_ill_conditioned_problem_and_keeps_the_answer_through_resta
     run = list(generations(CmaEs(diagonal=diagonal), fitness, count, population))
     assert all(genomes.shape == (population, 6) and np.abs(genomes).max() <= 4 for _, genomes in run)
     state, genomes = run[-1]
-    assert state.distribution.g < count - 1
+    assert state.distribution.age < count - 1
     assert genomes[fitness(genomes).argmax()] == pytest.approx(OPTIMUM, abs=1e-3)
 
 
-@pytest.mark.parametrize("library", [cmaes.CMA, cmaes.SepCMA])
-def test_the_state_is_all_that_the_library_changes(library):
-    """An optimiser that is never rebuilt, told the same samples, must keep the same mean."""
-    oracle = library(np.zeros(6), 0.001, population_size=12)
-    for state, genomes in generations(CmaEs(sigma=0.001, diagonal=library is cmaes.SepCMA), ellipsoid, 12):
-        assert state.distribution.mean == pytest.approx(oracle._mean, abs=1e-12)
-        oracle.tell(list(zip(state.samples, -ellipsoid(genomes), strict=True)))
+@pytest.mark.parametrize("population", [7, 12])
+@pytest.mark.parametrize("library", ["CMA", "SepCMA"])
+def test_the_update_is_that_of_the_cmaes_library(library, population):
+    """After the same 40 generations, each of its samples lies as many deviations from our mean as it drew."""
+    oracle = getattr(pytest.importorskip("cmaes"), library)(np.zeros(6), 0.001, population_size=population, seed=1)
+    ours = Distribution.round_about(np.zeros(6), 0.001, diagonal=library == "SepCMA")
+    for _ in range(40):
+        points = np.array([oracle.ask() for _ in range(population)])
+        ours = ours.updated(points[np.argsort(-ellipsoid(points))])
+        oracle.tell(list(zip(points, -ellipsoid(points), strict=True)))
+    covariance = np.diag(ours.covariance) if ours.is_diagonal else ours.covariance
+    variances, axes = np.linalg.eigh(covariance)
+    oracle.reseed_rng(2)
+    distances = [np.sum(((oracle.ask() - ours.mean) / ours.sigma @ axes) ** 2 / variances) for _ in range(10)]
+    assert distances == pytest.approx(np.square(np.random.RandomState(2).randn(10, 6)).sum(axis=1), rel=1e-6)
 
 
 @pytest.mark.parametrize("diagonal", [False, True])
@@ -64,7 +72,7 @@ def test_a_saved_state_goes_on_exactly(diagonal):
 
 def test_it_restarts_when_patience_runs_out_even_if_nothing_can_be_scored():
     run = generations(CmaEs(patience=3), lambda genomes: np.full(len(genomes), -np.inf), 8)
-    assert [state.distribution.g for state, _ in run] == [0, 1, 2, 0, 1, 2, 0, 1]
+    assert [state.distribution.age for state, _ in run] == [0, 1, 2, 0, 1, 2, 0, 1]
 
 
 def test_an_ancestor_is_scored_itself_among_its_relatives():

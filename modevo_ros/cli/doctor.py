@@ -19,8 +19,8 @@ from modevo_ros.errors import ModevoError
 from modevo_ros.resources import resource
 
 PATIENCE = 120  # seconds for a library to import
-LIBRARIES = "numpy, numba, pybullet, transforms3d, yaml, matplotlib, PIL, scipy, cmaes, serial, tqdm, joblib, filelock"
-LIBRARIES += ", shapely, xacro"
+LIBRARIES = "numpy, numba, pybullet, transforms3d, yaml, matplotlib, PIL, scipy, serial, tqdm, joblib, filelock"
+LIBRARIES += ", shapely, xacro, cloudpickle, moocore, networkx"
 
 
 class Finding(NamedTuple):

@@ -1,40 +1,24 @@
-"""CMA-ES (Hansen and Ostermeier 2001) with restarts, on the update rule of the `cmaes` library."""
+"""CMA-ES (Hansen and Ostermeier 2001) with restarts, as a search within the weight limit."""
 
-import functools
 import math
-import threading
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from cmaes import CMA, SepCMA
-from numpy.typing import NDArray
 
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.schema import setting
 from modevo_ros.kernels.layout import Floats
 from modevo_ros.networks.fixed import FixedNetwork
 from modevo_ros.search.algorithm import Algorithm, Draw, ranking
+from modevo_ros.search.covariance import Distribution, Doubles
 from modevo_ros.tasks.scores import Scores
 
-Doubles = NDArray[np.float64]
-
 MIN_POPULATION = 5  # the update needs two parents, and a kept genome takes a place
-MAX_UPDATE_SIZE = 50_000_000  # population × genes²: the library's update holds two such arrays
+MAX_UPDATE_SIZE = 50_000_000  # population × genes², which is the work of one update
 # A gene's standard deviation, in weight limits. Below the least, float32 genomes are alike. Above the most, samples
 # straddle the mirror images of an optimum, and the search no longer converges.
 LEAST_SPREAD, MOST_SPREAD = 1e-6, 0.5
-
-
-class Distribution(NamedTuple):
-    """All that the library changes. It has no public way to save that, so these are its attributes without the `_`."""
-
-    mean: Doubles
-    sigma: float
-    C: Doubles  # the covariance, or its diagonal
-    p_sigma: Doubles
-    pc: Doubles
-    g: int  # generations since the start
 
 
 class State(NamedTuple):
@@ -71,12 +55,9 @@ class CmaEs(Algorithm):
         return self._restart(home, ancestor[None], population, draw)
 
     def _restart(self, home: Doubles, kept: Floats, population: int, draw: Draw) -> State:
-        covariance = np.ones(len(home)) if self._is_diagonal(len(home)) else np.eye(len(home))
-        distribution = Distribution(home, self.sigma, covariance, np.zeros_like(home), np.zeros_like(home), 0)
-        return State(distribution, _sample(distribution, population - len(kept), draw), home, kept, None, 0)
-
-    def _is_diagonal(self, genes: int) -> bool:
-        return self.diagonal and genes > 1  # SepCMA refuses a single gene
+        distribution = Distribution.round_about(home, self.sigma, diagonal=self.diagonal and len(home) > 1)
+        samples = distribution.sample(population - len(kept), np.random.default_rng(draw))
+        return State(distribution, samples, home, kept, None, 0)
 
     def ask(self, network: FixedNetwork, state: State) -> Floats:
         """Points beyond the weight limit are mirrored back, since clipping them would leave the search on a plateau."""
@@ -86,22 +67,14 @@ class CmaEs(Algorithm):
     def tell(self, network: FixedNetwork, state: State, scores: Scores, draw: Draw) -> State:
         fitness = scores.fitness
         own = fitness[len(state.kept) :]
-        distribution = _narrowed(self._update(state.distribution, state.samples[ranking(own)]))
+        distribution = state.distribution.updated(state.samples[ranking(own)]).narrowed(MOST_SPREAD)
         best = float(own.max())
         improved = math.isfinite(best) and (state.record is None or best > state.record)
         record, stale = (best, 0) if improved else (state.record, state.stale + 1)
         if _is_usable(distribution) and not 0 < self.patience <= stale:
-            samples = _sample(distribution, len(own), draw)
+            samples = distribution.sample(len(own), np.random.default_rng(draw))
             return state._replace(distribution=distribution, samples=samples, record=record, stale=stale)
         return self._restart(state.home, self.ask(network, state)[ranking(fitness)[:1]], len(fitness), draw)
-
-    def _update(self, distribution: Distribution, best_first: Doubles) -> Distribution:
-        library = SepCMA if self._is_diagonal(len(distribution.mean)) else CMA
-        optimiser = _optimiser(library, *best_first.shape, threading.get_ident())
-        for name, value in distribution._asdict().items():
-            setattr(optimiser, f"_{name}", np.copy(value) if np.ndim(value) else value)
-        optimiser.tell([(point, rank) for rank, point in enumerate(best_first)])
-        return Distribution(*(getattr(optimiser, f"_{name}") for name in Distribution._fields))
 
     def dump(self, network: FixedNetwork, state: State) -> list[Any]:
         return [np.asarray(value).tolist() for value in (*state.distribution, *state[1:])]
@@ -113,29 +86,7 @@ class CmaEs(Algorithm):
         return State(Distribution(*distribution), samples, home, kept, record, stale)
 
 
-@functools.lru_cache(maxsize=4)
-def _optimiser(library: type, population: int, genes: int, thread: int) -> Any:
-    """Building one takes as long as an update, so each thread keeps its own and gives it the distribution anew."""
-    optimiser = library(np.zeros(genes), 1.0, population_size=population, seed=0)
-    optimiser._cmu = min(optimiser._cmu, 1 - optimiser._c1)  # SepCMA's passes 1 in a large population
-    return optimiser
-
-
 def _is_usable(distribution: Distribution) -> bool:
-    variances = distribution.C if distribution.C.ndim == 1 else np.linalg.eigvalsh(distribution.C)
+    """Return whether the distribution has neither collapsed nor grown too thin to be sampled."""
+    variances = distribution.principal_variances()
     return variances.min() > 1e-13 * variances.max() and distribution.sigma**2 * variances.max() > LEAST_SPREAD**2
-
-
-def _narrowed(distribution: Distribution) -> Distribution:
-    """With no gene spread wider than `MOST_SPREAD`, and the same correlations."""
-    covariance, most = distribution.C, (MOST_SPREAD / distribution.sigma) ** 2
-    scale = np.sqrt(most / np.maximum(covariance if covariance.ndim == 1 else covariance.diagonal(), most))
-    return distribution._replace(C=covariance * (scale**2 if covariance.ndim == 1 else np.outer(scale, scale)))
-
-
-def _sample(distribution: Distribution, count: int, draw: Draw) -> Doubles:
-    """The library's own `ask` multiplies two matrices for every sample, and draws from a stream of its own."""
-    normal = np.random.default_rng(draw).standard_normal((count, len(distribution.mean)))
-    covariance = distribution.C
-    steps = normal * np.sqrt(covariance) if covariance.ndim == 1 else normal @ np.linalg.cholesky(covariance).T
-    return distribution.mean + distribution.sigma * steps
