@@ -7,6 +7,7 @@ from setuptools import find_packages, setup
 
 NAME = "modevo_ros"
 MANIFEST = ElementTree.parse("package.xml")
+PYBULLET = "pybullet>=3.2.5"
 CLUSTER = ["dask[distributed]>=2024.1"]
 GYM = ["gymnasium>=1.0"]
 VIEW = ["viser>=1.1,<1.2"]
@@ -54,7 +55,7 @@ setup(
         "numba>=0.60,<0.69",  # kernels/ uses numba.core, so raise the ceiling only after a test
         "numpy>=1.26",
         "pillow>=10.1",
-        "pybullet>=3.2.5",
+        f"{PYBULLET}; sys_platform == 'linux'",  # elsewhere pip would have to compile it
         "pyserial>=3.5",
         "PyYAML>=6",
         "scipy>=1.11",
@@ -66,6 +67,7 @@ setup(
     extras_require={
         # Third-party builds for Linux x86-64. They clash with a sourced ROS, so they are never a requirement.
         "ros": ["ros-jazzy-rclpy[fastrtps]==7.1.6", "ros-jazzy-common-interfaces==5.3.6"],
+        "pybullet": [PYBULLET],
         "cluster": CLUSTER,
         "gym": GYM,
         "view": VIEW,

@@ -3,6 +3,10 @@
 from collections.abc import Iterable
 from difflib import SequenceMatcher, get_close_matches
 
+HOW_TO_GET_PYBULLET = (
+    "Run `conda install -c conda-forge pybullet`, or with a C++ compiler `pip install '.[pybullet]'` in a clone of "
+    "modevo_ros. The native world works without it."
+)
 _CLOSE_ACROSS_SECTIONS = 0.75  # ours: stricter than difflib's 0.6, since there are many more keys to resemble
 
 

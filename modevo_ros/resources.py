@@ -44,7 +44,7 @@ def is_run(folder: Path) -> bool:
 
 def resume_command(command: str, folder: Path) -> str:
     """Return the shell command that goes on with the run or study in a folder, by the settings stored there."""
-    name = str(folder) if len(folder.parts) > 1 or folder.is_absolute() else f"./{folder}"  # never a shipped name
+    name = folder.as_posix() if len(folder.parts) > 1 or folder.is_absolute() else f"./{folder}"  # never a shipped name
     return shlex.join(["modevo", command, name, "--out", name])
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+import yaml
 from packaging.requirements import Requirement
 
 import modevo_ros
@@ -37,6 +38,12 @@ def prefix(tmp_path_factory):
     return prefix
 
 
+@pytest.fixture(scope="module")
+def requirements(prefix):
+    [installed] = distributions(path=[str(prefix / "lib/python3/site-packages")])
+    return [Requirement(text) for text in installed.requires]
+
+
 def test_the_manifest_has_the_packages_version():
     assert ElementTree.parse(ROOT / "package.xml").findtext("version") == modevo_ros.__version__
 
@@ -47,12 +54,23 @@ def test_rosdep_is_asked_for_nothing_that_it_would_need_pip_for():
     assert not [key for key in keys if key.endswith("-pip")]
 
 
-def test_the_requirements_outrank_ubuntus_coverage_and_hold_numba_to_tested_releases(prefix):
-    [installed] = distributions(path=[str(prefix / "lib/python3/site-packages")])
-    needed = {need.name: need.specifier for need in map(Requirement, installed.requires) if not need.marker}
+def test_the_requirements_outrank_ubuntus_coverage_and_hold_numba_to_tested_releases(requirements):
+    needed = {need.name: need.specifier for need in requirements if not need.marker}
     assert "7.4.4" not in needed["coverage"]
     assert version("numba") in needed["numba"]
     assert "0.99" not in needed["numba"]
+
+
+@pytest.mark.parametrize(("system", "required"), [("linux", True), ("darwin", False), ("win32", False)])
+def test_pip_needs_pybullet_only_on_linux(system, required, requirements):
+    markers = [need.marker for need in requirements if need.name == "pybullet"]
+    assert any(marker.evaluate({"sys_platform": system, "extra": ""}) for marker in markers) == required
+
+
+def test_the_conda_environment_leaves_little_to_pip(requirements):
+    listed = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
+    from_conda = {Requirement(each).name.removesuffix("-base") for each in listed if isinstance(each, str)}
+    assert {need.name.lower() for need in requirements if not need.marker} - from_conda == {"moocore", "xacro"}
 
 
 @pytest.mark.skipif(not shutil.which("make"), reason="needs make")

@@ -1,8 +1,10 @@
 """The tasks' bodies and sensors in PyBullet: a second opinion that shares no dynamics with the search."""
 
-import importlib
+import importlib.util
 import os
 import tempfile
+
+from modevo_ros.errors import HOW_TO_GET_PYBULLET, ModevoError
 
 _ERROR_OUTPUT = 2  # the file descriptor
 
@@ -23,4 +25,6 @@ def _import_pybullet_quietly() -> None:
             errors.writelines(line for line in caught if not line.startswith(b"pybullet build time"))
 
 
+if importlib.util.find_spec("pybullet") is None:
+    raise ModevoError(f"This needs PyBullet, which is not installed. {HOW_TO_GET_PYBULLET}")
 _import_pybullet_quietly()

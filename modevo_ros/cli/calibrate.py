@@ -10,6 +10,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from modevo_ros.cli._arguments import add_overrides
+from modevo_ros.cli._serial import require_terminal_control
 from modevo_ros.errors import ModevoError
 
 
@@ -20,6 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    require_terminal_control("calibrate")
     from tqdm import tqdm
 
     from modevo_ros.files.overrides import merge

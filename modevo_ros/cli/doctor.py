@@ -15,11 +15,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from modevo_ros import __version__
-from modevo_ros.errors import ModevoError
+from modevo_ros.errors import HOW_TO_GET_PYBULLET, ModevoError
 from modevo_ros.resources import resource
 
 PATIENCE = 120  # seconds for a library to import
-LIBRARIES = "numpy, numba, pybullet, transforms3d, yaml, matplotlib, PIL, scipy, serial, tqdm, joblib, filelock"
+LIBRARIES = "numpy, numba, transforms3d, yaml, matplotlib, PIL, scipy, serial, tqdm, joblib, filelock"
 LIBRARIES += ", shapely, xacro, cloudpickle, moocore, networkx"
 
 
@@ -102,6 +102,8 @@ def _ros() -> Iterator[Finding]:
 def _extras() -> Iterator[Finding]:
     from modevo_ros.graphs.viewers import NO_VISER, has_viser
 
+    problem = _import_problem("pybullet")
+    yield Finding("pybullet", not problem, f"{problem}. {HOW_TO_GET_PYBULLET}" if problem else "it imports")
     yield Finding("view", has_viser(), "viser is there" if has_viser() else f"No `modevo watch`: {NO_VISER}")
     has_dask = importlib.util.find_spec("distributed") is not None
     detail = "Dask is there" if has_dask else "Studies run on this machine only. Run `pip install '.[cluster]'`."

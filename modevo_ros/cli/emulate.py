@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from modevo_ros.cli._arguments import add_overrides
 from modevo_ros.cli._keyboard import typed_lines
+from modevo_ros.cli._serial import require_terminal_control
 from modevo_ros.errors import ModevoError
 
 
@@ -18,6 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    require_terminal_control("emulate")
     from modevo_ros.robots.emulator.firmware import Firmware
     from modevo_ros.robots.emulator.ports import Terminal
     from modevo_ros.robots.emulator.settings import Emulation

@@ -8,6 +8,7 @@ instant.
 import argparse
 import errno
 import importlib
+import io
 import logging
 import os
 import pkgutil
@@ -66,6 +67,9 @@ def _discard_output() -> None:
 
 def main(argv: list[str] | None = None) -> int:
     """Run the command with these arguments, by default the process's, and return its exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows is in a code page that lacks "−" and "≥"
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     previous, notices = signal.signal(signal.SIGTERM, signal.default_int_handler), _Notices()
     logging.getLogger("modevo_ros").addHandler(notices)
     try:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import time
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from modevo_ros.errors import ModevoError
 from modevo_ros.files.reading import scalar
 
 _LIST_OF_NUMBERS = re.compile(r"\[\n[-+0-9.eE,\s]+\]")
+_RENAME_PAUSES = (0.01, 0.05, 0.2, 0.5, 1.0)  # seconds
 
 
 def write_file(path: Path, content: str | bytes, *, keep_as: Path | None = None) -> None:
@@ -24,12 +26,22 @@ def write_file(path: Path, content: str | bytes, *, keep_as: Path | None = None)
             file.flush()
             os.fsync(file.fileno())
         if keep_as and path.exists():
-            path.replace(keep_as)
-        draft.replace(path)
+            _rename(path, keep_as)
+        _rename(draft, path)
     except OSError as error:
         if draft.is_file():
             draft.unlink()
         raise ModevoError(f"{path}: cannot be written ({error.strerror}). What it held is untouched.") from None
+
+
+def _rename(source: Path, target: Path) -> Path:
+    """Windows refuses while another program, such as `modevo watch` or a virus scanner, is reading either file."""
+    for pause in _RENAME_PAUSES:
+        try:
+            return source.replace(target)
+        except PermissionError:
+            time.sleep(pause)
+    return source.replace(target)
 
 
 def json_text(data: Any, indent: int | None = 1) -> str:

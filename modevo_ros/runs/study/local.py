@@ -4,9 +4,9 @@ import os
 import queue
 import signal
 import threading
-import time
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from multiprocessing.connection import Connection, Pipe, wait
 from pathlib import Path
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor  # it never runs the user's script again
@@ -14,13 +14,15 @@ from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor  # it n
 from modevo_ros.runs.study.job import Job, Reply, work_here
 
 
-def _follow(parent: int) -> None:
-    """Make a worker end with the study, however that ends, so that it holds no run's lock against a resume."""
+def _follow(lifeline: Connection) -> None:
+    """Make a worker end with the study, however that ends, so that it holds no run's lock against a resume.
+
+    The study holds the other end of the `lifeline`, and writes nothing to it.
+    """
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
+        wait([lifeline])
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
@@ -32,11 +34,12 @@ def run_locally(jobs: dict[Path, Job], cores: int) -> Generator[tuple[Path, Repl
     Each worker is a pool of one process, since a process that dies breaks its pool and fails all that it held.
     """
     workers = min(cores, len(jobs))
+    lifeline, our_end = Pipe(duplex=False)
     pools: list[ProcessPoolExecutor] = []
     idle: queue.SimpleQueue[ProcessPoolExecutor] = queue.SimpleQueue()
 
     def add_pool() -> None:
-        pools.append(pool := ProcessPoolExecutor(1, initializer=_follow, initargs=(os.getpid(),)))
+        pools.append(pool := ProcessPoolExecutor(1, initializer=_follow, initargs=(lifeline,)))
         idle.put(pool)
 
     def run(folder: Path) -> tuple[Path, Reply]:
@@ -60,3 +63,4 @@ def run_locally(jobs: dict[Path, Job], cores: int) -> Generator[tuple[Path, Repl
         for pool in pools:
             pool.shutdown(kill_workers=True)
         waiters.shutdown()
+        our_end.close()

@@ -173,7 +173,10 @@ def _checked(data: Settings, design: Design, source: str) -> Config:
         raise locate(data, "seed", source).error(f"plus seeds is over {MAX_SEED}. Lower it.")
     load_ancestor(config)
     if design.tests.pybullet:
-        config.protocol.open_world("pybullet").close()  # a task with no such world fails now
+        try:
+            config.protocol.open_world("pybullet").close()
+        except ModevoError as error:
+            raise ModevoError(f"{error} To do without that test, add tests.pybullet=0.") from None
     test = _as_trained(config, design.tests.as_trained, source)
     return parse_config(data | {"test": test}, source) if test else config
 
