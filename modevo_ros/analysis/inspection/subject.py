@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 from modevo_ros.networks.controller import Controller
 from modevo_ros.runs.protocol import unseen_seeds
 from modevo_ros.tasks.khepera.task import Khepera
-from modevo_ros.tasks.stage_world import NativeWorld
 from modevo_ros.tasks.task import Task
+from modevo_ros.tasks.world import World
 
 MAX_TRACED_STEPS = 20_000  # of one episode
 
 
 @dataclass(frozen=True)
 class Trace:
-    """One native episode, with a row for each step."""
+    """One episode in the search's world, with a row for each step."""
 
     observations: NDArray[np.float64]
     actions: NDArray[np.float64]
@@ -44,12 +44,12 @@ class Subject:
 
     @functools.cached_property
     def traces(self) -> list[Trace]:
-        world = NativeWorld(self.task)
-        return [self._trace(world, seed) for seed in unseen_seeds(self.seed, self.episodes).tolist()]
+        with self.task.open_world() as world:
+            return [self._trace(world, seed) for seed in unseen_seeds(self.seed, self.episodes).tolist()]
 
-    def _trace(self, world: NativeWorld, seed: int) -> Trace:
-        state, in_arena = world.state, isinstance(self.task, Khepera)
-        robot, cylinders = (state.robot, list(state.cylinders)) if in_arena else (None, [])
+    def _trace(self, world: World, seed: int) -> Trace:
+        state: Any = world.state if isinstance(self.task, Khepera) else None  # type: ignore[attr-defined]
+        robot, cylinders = (None, []) if state is None else (state.robot, list(state.cylinders))
         rows: list[Any] = []
         places = []
         for observation, action in world.play(self.controller, seed):
