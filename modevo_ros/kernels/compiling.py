@@ -1,6 +1,7 @@
 """Compile kernels once, cache them on disk, and call one from another by address."""
 
 import functools
+import gc
 import hashlib
 import threading
 from collections.abc import Callable
@@ -21,7 +22,7 @@ from modevo_ros.kernels.sources import digest_of, is_shipped
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _COMPILING = threading.Lock()
-_NO_ARRAYS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_NO_ARRAYS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
 def _stage_options(function: Callable[..., Any]) -> dict[str, Any]:
@@ -45,16 +46,38 @@ def _jit(function: Any, variant: str = "", **options: Any) -> Any:
         digest = hashlib.sha256(f"{digest_of(function)}{variant}".encode()).hexdigest()
         named.__qualname__ = f"{function.__qualname__}_{digest[:16]}"
         try:
-            return numba.njit(cache=True, **options)(named)
+            return _pausing_collection(numba.njit(cache=True, **options)(named))
         except RuntimeError as error:
             if "no locator available" not in str(error):  # numba's words for "no writable cache folder"
                 raise
-    return numba.njit(**options)(function)
+    return _pausing_collection(numba.njit(**options)(function))
+
+
+def _pausing_collection(dispatcher: Any) -> Any:
+    """Stop Python's garbage collector while numba compiles this function. It would add a tenth to the time."""
+    compile_for = dispatcher.compile
+
+    def paused(signature: Any) -> Any:
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return compile_for(signature)
+        finally:
+            if was_collecting:
+                gc.enable()
+
+    dispatcher.compile = paused
+    return dispatcher
 
 
 def kernel(function: Function) -> Function:
     """Compile a function of arrays and numbers at its first call. It runs without the GIL."""
-    return _jit(function, error_model="numpy", nogil=True)
+    return _jit(function, error_model="numpy", nogil=True, no_cfunc_wrapper=True)
+
+
+def lean_kernel(function: Function) -> Function:
+    """Like `kernel`, for a function that makes no array and returns none. It compiles sooner."""
+    return _jit(function, nogil=True, **_NO_ARRAYS)
 
 
 class _Code(NamedTuple):

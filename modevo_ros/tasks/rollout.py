@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modevo_ros.errors import ModevoError
-from modevo_ros.kernels.compiling import call_stage, fetch_add, inline, kernel
+from modevo_ros.kernels.compiling import call_stage, fetch_add, inline, lean_kernel
 from modevo_ros.kernels.faults import explain
 from modevo_ros.kernels.lanes import LANES, lane_bits
 from modevo_ros.kernels.layout import CACHE_LINE, Floats, layout_of
@@ -52,7 +52,7 @@ def _run_until_one_ends(plan: Integers, live: int, memory: tuple[Any, ...], budg
     return ended, budget
 
 
-@kernel
+@lean_kernel
 def _largest_circuit(code: NDArray[np.int32], code_start: Integers) -> tuple[int, int]:
     """Return the most rows of neurons, and the most weights, that any of the circuits has."""
     neuron_rows = weight_rows = 0
@@ -61,7 +61,7 @@ def _largest_circuit(code: NDArray[np.int32], code_start: Integers) -> tuple[int
     return neuron_rows, weight_rows
 
 
-@kernel
+@lean_kernel
 def _roll(
     budget: int,
     plan: Integers,
@@ -108,14 +108,15 @@ def _roll(
             genome = job // episodes
             if job == last or (live and code_start[genome] != circuit and not plan[_ADD]):
                 break
-            circuit, start = code_start[genome], weight_start[genome]
+            circuit = code_start[genome]
+            own_code, genes = code[circuit:], all_weights[weight_start[genome] :]
             for row in range(state_rows):
                 state[row, lane] = waiting[row, job - first]
             if plan[_ADD]:
-                own = address_of(code) + 4 * circuit, address_of(all_weights) + 4 * start
-                call_stage(plan[_ADD], (own[0], own[1], address_of(weights), address_of(neurons), neuron_rows, lane))
+                own = address_of(own_code), address_of(genes)
+                call_stage(plan[_ADD], own + (address_of(weights), address_of(neurons), neuron_rows, lane))  # noqa: RUF005
             else:
-                _load_weights(lane, neurons, weights, all_weights[start:], code[circuit:])
+                _load_weights(lane, neurons, weights, genes, own_code)
             job_of_lane[lane], live, job = job, live | 1 << lane, job + 1
         if not live:
             return True

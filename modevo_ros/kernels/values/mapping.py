@@ -13,7 +13,7 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from modevo_ros.kernels.compiling import kernel
+from modevo_ros.kernels.compiling import lean_kernel
 from modevo_ros.kernels.values import heap
 from modevo_ros.kernels.values.heap import WORD, HeapFullError, load, store, word_address
 from modevo_ros.kernels.values.packing import Packed, copy_packed
@@ -89,7 +89,7 @@ def _kernel_for(function: Callable[..., Any]) -> Callable[..., None]:
     """Return `_call_with_each_row` for one routine, under the routine's name, by which it is cached on disk."""
     loop = FunctionType(_call_with_each_row.__code__, globals() | {"_call_with_row": _caller_of(function)})
     loop.__module__, loop.__qualname__ = function.__module__, f"{function.__module__}.{function.__qualname__}"
-    return kernel(loop)
+    return lean_kernel(loop)
 
 
 def _caller_of(function: Callable[..., Any]) -> Any:

@@ -72,6 +72,12 @@ class _Part(JITCodeLibrary):
     be half of the time that ModNet takes to compile.
     """
 
+    def add_ir_module(self, module: ir.Module) -> None:
+        for function in module.functions:
+            if function.blocks:
+                function.attributes.add("optsize")  # unrolling loops over a few items costs more time than it gains
+        super().add_ir_module(module)
+
     def _optimize_final_module(self) -> None:
         pass
 
