@@ -59,6 +59,14 @@ def noise(stream: Stream, deviation: Lanes) -> Lanes:
 
 
 @inline
+def two_noises(stream: Stream, deviation: Lanes) -> tuple[Lanes, Lanes]:
+    """Return two independent values like those of `noise`, for the cost of one draw. Each has 511 levels."""
+    word, scale = _draw(stream, True), deviation * (6.0**0.5 / 256)
+    sums = (word & 0x00FF00FF) + (word >> 8 & 0x00FF00FF)  # each half holds the sum of two random bytes
+    return (to_lanes(sums >> 16) - 255.0) * scale, (to_lanes(sums & 0xFFFF) - 255.0) * scale
+
+
+@inline
 def mix(key: Any, number: Any) -> Any:
     """A well-spread 63-bit key made from a key and a number, for scalar kernels: SplitMix64's finaliser."""
     word = np.uint64(key) + (np.uint64(number) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)

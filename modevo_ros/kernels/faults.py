@@ -78,6 +78,12 @@ class _CheckedLowering(lowering.Lower):
     and a note before every way out that an error takes.
     """
 
+    def setup_function(self, description: Any) -> None:
+        """Align the stack. Otherwise vectors that LLVM spills there straddle cache lines, at up to twice the cost."""
+        super().setup_function(description)
+        self.function.attributes.alignstack = 64
+        self.function.attributes.add("nounwind")  # true of all of numba's code; llvmlite writes no alignment alone
+
     def lower_inst(self, instruction: Any) -> None:
         builder, self._shipped = self.builder, is_shipped(self.func_ir.func_id.func)
         builder.lowering = self  # numba hands an operator only the builder

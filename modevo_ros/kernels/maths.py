@@ -108,13 +108,21 @@ def wrap(angle: Lanes) -> Lanes:
 
 
 @inline
-def sin(angle: Lanes) -> Lanes:
-    """Return the sine, within 1e-6 for angles of a few turns."""
+def cos_and_sin(angle: Lanes) -> tuple[Lanes, Lanes]:
+    """Return the cosine and the sine, within 1e-6 for angles of a few turns. They share half of their work."""
     half_turns = nearest(angle * (1 / pi))
     x = angle - pi * half_turns
     xx = x * x
+    cosine = 1.0 + xx * (-0.4999993 + xx * (0.04166395 + xx * (-0.0013855657 + xx * 2.3189014e-05)))
     sine = x + x * xx * (-0.16666657 + xx * (0.008333017 + xx * (-0.00019806615 + xx * 2.600055e-06)))
-    return where(half_turns == 2.0 * floor(0.5 * half_turns), sine, -sine)
+    is_even = half_turns == 2.0 * floor(0.5 * half_turns)
+    return where(is_even, cosine, -cosine), where(is_even, sine, -sine)
+
+
+@inline
+def sin(angle: Lanes) -> Lanes:
+    """Return the sine, within 1e-6 for angles of a few turns."""
+    return cos_and_sin(angle)[1]
 
 
 @inline

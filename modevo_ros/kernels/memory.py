@@ -59,7 +59,18 @@ def store(context: Any, builder: ir.IRBuilder, pointer: ir.Value, layout: Any, k
     value = context.cast(builder, value, kind, stored)
     if layout.kind == "summed":
         value = sums.settle(builder, value)
+    if value.type == lanes_type.llvm:
+        value = _fenced(builder, value)
     builder.store(value, builder.bitcast(pointer, value.type.as_pointer()), align=4)
+
+
+def _fenced(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    """Return LLVM code for the same lanes, so that `s.x = where(mask, new, s.x)` does not become a masked store.
+
+    On AMD's processors with AVX2, that takes several times as long as a blend and a plain store.
+    """
+    signature, name = ir.FunctionType(value.type, [value.type]), f"llvm.arithmetic.fence.v{LANES}f32"
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), [value])
 
 
 @infer_getattr

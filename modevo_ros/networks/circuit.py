@@ -13,6 +13,7 @@ or for a neuron that lags, a linear SUM of its old value and the new.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,7 @@ class Kind(IntEnum):
     SUM = 0  # of the sources, each times the next weight
     WINNER = 1  # the sources are (selector, value) pairs: the value with the highest selector, the first on a tie
     COPY = 2  # of the one source
+    TWIN = 3  # only in the code: a SUM that shares its sources with the next, so that they are loaded once for both
 
 
 class Activation(IntEnum):
@@ -53,6 +55,12 @@ class Unit(NamedTuple):
     sources: Sequence[int]
 
 
+def _are_twins(first: Unit, second: Unit) -> bool:
+    """Return whether two units in a row are sums of the same sources, whose order does not matter."""
+    is_apart = first.target != second.target and first.target not in second.sources
+    return first.kind == second.kind == Kind.SUM and list(first.sources) == list(second.sources) and is_apart
+
+
 @dataclass(frozen=True, eq=False)
 class Circuit:
     code: NDArray[np.int32]
@@ -61,8 +69,11 @@ class Circuit:
     def of(cls, inputs: int, units: Sequence[Unit], outputs: Sequence[int], updates: int = 1) -> "Circuit":
         """`outputs` are the rows that drive the output ports. The units run `updates` times a control step."""
         code, rows, weights = [0] * HEADER + list(outputs), [inputs, *outputs], 0
-        for kind, activation, target, sources in units:
-            code += [kind, activation, target, len(sources), *sources]
+        is_twin = False
+        for unit, following in zip_longest(units, units[1:]):
+            kind, activation, target, sources = unit
+            is_twin = not is_twin and following is not None and _are_twins(unit, following)
+            code += [Kind.TWIN if is_twin else kind, activation, target, len(sources), *sources]
             rows += [target + (kind == Kind.WINNER), *sources]
             weights += len(sources) if kind == Kind.SUM else 0
         code[INPUTS], code[OUTPUTS], code[UPDATES] = inputs, len(outputs), updates
@@ -79,7 +90,8 @@ class Circuit:
         while at < len(code):
             kind, activation, target, count = code[at : at + 4]
             at += 4 + count
-            yield Unit(Kind(kind), Activation(activation), target, code[at - count : at])
+            kind = Kind.SUM if kind == Kind.TWIN else Kind(kind)
+            yield Unit(kind, Activation(activation), target, code[at - count : at])
 
 
 class Scaling:
@@ -118,6 +130,14 @@ def _update(code: list[Index], weights: Rows, neurons: Rows) -> None:
             for source in range(first, at):
                 value += weights[weight] * neurons[code[source]]
                 weight += 1
+        elif kind == Kind.TWIN:
+            value, twin = to_lanes(0.0), to_lanes(0.0)
+            for source in range(first, at):
+                value += weights[weight] * neurons[code[source]]
+                twin += weights[weight + count] * neurons[code[source]]
+                weight += 1
+            neurons[code[at + 2]] = _activate(code[at + 1], twin)
+            at, weight = at + 4 + count, weight + count
         elif kind == Kind.WINNER:
             highest, value, winner = neurons[code[first]], neurons[code[first + 1]], to_lanes(0.0)
             for pair in range(1, count >> 1):

@@ -5,13 +5,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from modevo_ros.errors import ModevoError
 from modevo_ros.kernels.compiling import call_stage, fetch_add, inline, lean_kernel
 from modevo_ros.kernels.faults import explain
 from modevo_ros.kernels.lanes import LANES, lane_bits
-from modevo_ros.kernels.layout import CACHE_LINE, Floats, layout_of
+from modevo_ros.kernels.layout import CACHE_LINE, Floats, Single, layout_of
 from modevo_ros.kernels.memory import address_of, pointer_cast
 from modevo_ros.networks.circuit import INPUTS, OUTPUTS, ROWS, WEIGHTS, scaling_of, think
 from modevo_ros.networks.mixed import add_circuit, drop_circuits, rows_for_mixed, think_mixed
@@ -34,6 +35,8 @@ _THINK, _ADD, _DROP, _RESET, _SENSE, _ACT, _REFEREE, _STATE_ROWS, _LIST_LENGTH, 
 _FIRST, _NEXT, _LAST, _LIVE, _CIRCUIT, _JOB_OF_LANE = range(6)
 _SEED_ROW = 0  # Episode.random.seed
 _episode_at = pointer_cast(layout_of(Episode))
+_numbers_at = pointer_cast(layout_of(list[Single]))
+_ALL_LANES = 2**LANES - 1
 
 
 @inline
@@ -95,9 +98,8 @@ def _roll(
 
     first, job, last, live, circuit = progress[:_JOB_OF_LANE]
     while budget:
-        for lane in range(LANES):
-            if live >> lane & 1:
-                continue
+        while live != _ALL_LANES:
+            lane = trailing_zeros(~live)
             if job == last and last < jobs:
                 first = job = min(fetch_add(address_of(cursor), LANES), jobs)
                 last = min(first + LANES, jobs)
@@ -110,8 +112,7 @@ def _roll(
                 break
             circuit = code_start[genome]
             own_code, genes = code[circuit:], all_weights[weight_start[genome] :]
-            for row in range(state_rows):
-                state[row, lane] = waiting[row, job - first]
+            _fill_lane(state, lane, state_rows, address_of(waiting) + 4 * (job - first), LANES)
             if plan[_ADD]:
                 own = address_of(own_code), address_of(genes)
                 call_stage(plan[_ADD], own + (address_of(weights), address_of(neurons), neuron_rows, lane))  # noqa: RUF005
@@ -132,10 +133,11 @@ def _roll(
         live ^= ended
         if ended and plan[_DROP]:
             call_stage(plan[_DROP], (address_of(weights), address_of(neurons), ended))
-        for lane in range(LANES):
-            if ended >> lane & 1:
-                for measure in range(len(tallies)):
-                    tallies[measure, job_of_lane[lane]] = state[plan[_MEASURED + measure], lane]
+        while ended:
+            lane = trailing_zeros(ended)
+            for measure in range(len(tallies)):
+                tallies[measure, job_of_lane[lane]] = state[plan[_MEASURED + measure], lane]
+            ended ^= 1 << lane
     progress[_FIRST], progress[_NEXT], progress[_LAST] = first, job, last
     progress[_LIVE], progress[_CIRCUIT] = live, circuit
     return False
@@ -145,8 +147,15 @@ def _roll(
 def _load_weights(lane: int, neurons: Floats, weights: Floats, genes: Floats, code: NDArray[np.int32]) -> None:
     for row in range(code[ROWS]):
         neurons[row, lane] = 0.0
-    for row in range(code[WEIGHTS]):
-        weights[row, lane] = genes[row]
+    _fill_lane(weights, lane, code[WEIGHTS], address_of(genes), 1)
+
+
+@inline
+def _fill_lane(rows: Floats, lane: int, count: int, source: int, stride: int) -> None:
+    """Copy `count` numbers into a lane's rows, from the address `source`, where they lie `stride` apart."""
+    cells, numbers = _numbers_at(address_of(rows)), _numbers_at(source)
+    for row in range(count):
+        cells[row * LANES + lane] = numbers[row * stride]
 
 
 class NativeEvaluator:

@@ -11,7 +11,7 @@ from modevo_ros.kernels.chance import uniform, uniform_where
 from modevo_ros.kernels.compiling import inline, stage
 from modevo_ros.kernels.lanes import Mask, where
 from modevo_ros.kernels.layout import Rows, View, derived
-from modevo_ros.kernels.maths import any_lane, cos, sin
+from modevo_ros.kernels.maths import any_lane, cos_and_sin
 from modevo_ros.networks.ports import Port, Ports
 from modevo_ros.tasks.khepera import gripper, scene
 from modevo_ros.tasks.khepera.state import FAULTS, FRONT_SENSORS, State
@@ -101,12 +101,12 @@ class Khepera(WheeledTask):
         """A gripper procedure takes the place of a step's driving."""
         picking = (action[PICK_UP] > 0.5) & (s.holding == 0.0)
         releasing = (action[RELEASE] > 0.5) & (s.holding != 0.0)
-        if any_lane(picking):
-            gripper.pick_up(self.plan, s, picking)
-        if any_lane(releasing):
-            gripper.release(self.plan, s, releasing)
         speeds = limited(self.profile, action[LEFT], action[RIGHT])
-        drive(self.variation, s, speeds, ~(picking | releasing), body.WHEEL_BASE, self.period)
+        facing = drive(self.variation, s, speeds, ~(picking | releasing), body.WHEEL_BASE, self.period)
+        if any_lane(picking):
+            gripper.pick_up(self.plan, s, facing, picking)
+        if any_lane(releasing):
+            gripper.release(self.plan, s, facing, releasing)
         at_wall, at_cylinder = touches(self.plan, s, body.RADIUS)
         s.hit_wall += at_wall
         s.hit_cylinder += at_cylinder & ~releasing
@@ -156,8 +156,8 @@ def _time_used(tally: Tally, limit: int) -> np.ndarray:
 def _plant(plan: FloorPlan, s: State, planting: Mask) -> None:
     """The paper's way to make a laden robot meet cylinders often enough to learn to avoid them."""
     distance = uniform_where(s.random, planting, *PLANT_DISTANCE)
-    direction = s.robot.heading + uniform_where(s.random, planting, -PLANT_BEARING, PLANT_BEARING)
-    x, y = s.robot.x + distance * cos(direction), s.robot.y + distance * sin(direction)
+    along, across = cos_and_sin(s.robot.heading + uniform_where(s.random, planting, -PLANT_BEARING, PLANT_BEARING))
+    x, y = s.robot.x + distance * along, s.robot.y + distance * across
     spare = s.cylinders[-1]
     has_room = wall_distance(plan, s, x, y, body.CYLINDER_RADIUS) >= body.CYLINDER_RADIUS
     has_room &= ~near_cylinder(plan, s, plan.cylinders, x, y, body.CYLINDER_RADIUS)

@@ -11,28 +11,31 @@ import math
 from dataclasses import dataclass, field, replace
 from math import pi, radians
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.schema import SettingError
 from modevo_ros.kernels.compiling import inline
-from modevo_ros.kernels.lanes import Lanes, floor, sqrt, to_lanes, to_words, where
-from modevo_ros.kernels.layout import Floats, Rows
+from modevo_ros.kernels.lanes import Lanes, Words, floor, sqrt, to_lanes, to_words, where
+from modevo_ros.kernels.layout import Floats, Rows, derived
 from modevo_ros.kernels.maths import any_lane, atan2, clip, maximum, nearest, wrap
-from modevo_ros.kernels.memory import gather
+from modevo_ros.kernels.memory import gather, gather_four
 from modevo_ros.tasks.wheeled.khepera_body import CYLINDER_RADIUS, RADIUS
 from modevo_ros.tasks.wheeled.plan import Room
 from modevo_ros.tasks.wheeled.queries import distance_squared
 from modevo_ros.tasks.wheeled.samples import Samples, read_samples
-from modevo_ros.tasks.wheeled.sensors import SensingState, Sensors, SensorState, SurfaceState, add_noise
-from modevo_ros.tasks.wheeled.state import FAR
+from modevo_ros.tasks.wheeled.sensors import Lighting, SensingState, Sensors, SensorState, SurfaceState, add_noise
 from modevo_ros.tasks.wheeled.variation import Variation
 from modevo_ros.tasks.wheeled.walls import nearest_point, wall_from, walls_in_sight
 
 FLOOR = 0.2  # the formula's, and what makes its 1.2
 SPAN = math.log((1 + FLOOR) / FLOOR)  # of the exponent, from a reading of 0 to one of 1
+# Over that span, the eighth power of a parabola fits `exp` and is far quicker. Its argument runs from DARK to BRIGHT.
+DARK, BRIGHT, CURVE_OFFSET = 0.532417, 0.695527, 0.540651
+SLOPE = (BRIGHT - DARK) / SPAN  # of that argument, for a unit of the exponent
+TABLE_SENSORS = 8  # readings in a cell of a `Table`
 MOST_MISAIM = radians(35)  # by which a measured sensor may differ from the Khepera's; ours
 OUT_OF_SIGHT = 1000.0  # m
 
@@ -45,11 +48,14 @@ class Sensor:
 
 @dataclass(frozen=True)
 class Table:
-    """Measured readings, flat, with a last distance of zeros. There is no table if `angles` is 0."""
+    """Measured readings. There is no table if `angles` is 0.
+
+    `cells` is flat, from shape (distances + 1, angles + 1, TABLE_SENSORS). The last distance holds zeros, and the last
+    angle repeats the first.
+    """
 
     angles: int = 0
     distances: int = 0
-    sensors: int = 0
     first_gap: float = 0.0
     gap_step: float = 1.0
     cells: Floats = field(default_factory=lambda: np.zeros(0, np.float32))
@@ -63,7 +69,14 @@ class Surface:
     decay: float
     width: float
     table: Table = field(default_factory=Table)
+    edge: float = 0.0  # the gap beyond which no sensor answers, however its own reach varies
+    fade: float = 0.0  # the longest stretch from a sensor's reach to there, which `variation.falloff` scales
     horizon: float = 0.0  # the gap beyond which no sensor answers, whatever the variation
+
+    @derived
+    def levels(self) -> tuple[float, float, float]:
+        """The level of `_response` straight ahead at a sensor's reach, and its fall with a metre and a radian²."""
+        return BRIGHT - SLOPE * self.shortfall / self.decay, SLOPE / self.decay, SLOPE / self.width**2
 
 
 # Fitted to the tables that Nolfi's group measured on a Khepera. The six front sensors come first, left to right.
@@ -81,6 +94,7 @@ class Optics:
     sensors: tuple[Sensor, ...]
     wall: Surface
     cylinder: Surface
+    varies: bool  # some sensor differs from the usual in some episode
 
     @classmethod
     def of(cls, count: int, settings: Sensors, variation: Variation) -> Self:
@@ -90,7 +104,8 @@ class Optics:
             _fitted(surface, sensors, f"sensors.{key}", getattr(settings, key), variation)
             for key, surface in (("wall_table", WALL), ("cylinder_table", CYLINDER))
         )
-        return cls(sensors, wall, cylinder)
+        varies = any((variation.reach, variation.bearing, variation.width, variation.falloff, variation.lumps))
+        return cls(sensors, wall, cylinder, varies)
 
     @property
     def sight(self) -> float:
@@ -101,13 +116,16 @@ class Optics:
 def _fitted(
     surface: Surface, sensors: tuple[Sensor, ...], key: str, path: Path | None, variation: Variation
 ) -> Surface:
-    reaches = [sensor.reach for sensor in sensors]
-    beyond_reach = surface.decay * SPAN - surface.shortfall
+    reaches = np.array([sensor.reach for sensor in sensors])
+    beyond_reach: Any = surface.decay * SPAN - surface.shortfall
     if path and sensors:
-        surface = replace(surface, table=_table(sensors, path, key))
-        beyond_reach = surface.table.first_gap + surface.table.distances * surface.table.gap_step - min(reaches)
-    slack = variation.reach + variation.surface + variation.lumps
-    return replace(surface, horizon=max(reaches, default=0) + max(beyond_reach, 0) / (1 - variation.falloff) + slack)
+        table = _table(sensors, path, key)
+        last_gap = table.first_gap + (table.distances - 0.5) * table.gap_step
+        surface, beyond_reach = replace(surface, table=table), last_gap - reaches
+    edge = float((reaches + np.maximum(beyond_reach, 0)).max(initial=0)) + variation.reach
+    fade = float(np.max(beyond_reach, initial=0))
+    horizon = edge + fade * (1 / (1 - variation.falloff) - 1) + variation.surface + variation.lumps
+    return replace(surface, edge=edge, fade=fade, horizon=horizon)
 
 
 def _table(sensors: tuple[Sensor, ...], path: Path, key: str) -> Table:
@@ -126,8 +144,9 @@ def _table(sensors: tuple[Sensor, ...], path: Path, key: str) -> Table:
                 f"{math.degrees(measured):.0f}°, and a Khepera's towards {math.degrees(sensor.bearing):.0f}°. "
                 "Use this robot's own table.",
             )
-    cells = np.append(samples.readings, np.zeros(angles * count, np.float32))
-    return Table(angles, distances, count, samples.first_gap, samples.gap_step, cells)
+    cells = np.zeros((distances + 1, angles + 1, TABLE_SENSORS), np.float32)
+    cells[:-1, :, : len(sensors)] = samples.readings[:, [*range(angles), 0], : len(sensors)]
+    return Table(angles, distances, samples.first_gap, samples.gap_step, cells.ravel())
 
 
 def _bearings(samples: Samples) -> list[float]:
@@ -151,21 +170,45 @@ def _ripple(sensor: SensorState, look: SurfaceState, gap: Lanes, aside: Lanes) -
 
 
 @inline
-def _response(level: Lanes) -> Lanes:
-    """Return the formula within 0.0003, from 1 + its exponent / SPAN. On so short a range a quartic beats `exp`."""
-    x = clip(level, 0.0, 1.0)
-    return x * (0.352498 + x * (0.371394 + x * (0.056874 + x * 0.219234)))
+def _horizon(optics: Optics, surface: Surface, lighting: Lighting, look: SurfaceState) -> Lanes:
+    """Return the gap beyond which no sensor answers in this episode."""
+    if not optics.varies:
+        return surface.edge - look.shift
+    return surface.edge - look.shift + surface.fade * maximum(1.0 / lighting.falloff - 1.0, 0.0) + lighting.lumps
 
 
 @inline
-def _look_up(table: Table, sensor: int, gap: Lanes, bearing: Lanes) -> Lanes:
-    """Return the nearest cell. A gap under the first reads as the first."""
-    distance = clip(nearest((gap - table.first_gap) / table.gap_step), 0.0, table.distances)
-    angle = nearest(bearing * (-table.angles / (2 * pi)))
-    angle -= table.angles * floor((angle + 0.5) / table.angles)
-    cell = distance * table.angles + angle
-    inside = (cell >= 0.0) & (cell < (table.distances + 1) * table.angles)  # false for NaN
-    return gather(table.cells, to_words(where(inside, cell * table.sensors + sensor, 0.0)))
+def _curve(level: Lanes) -> Lanes:
+    return (((level * level + CURVE_OFFSET) ** 2) ** 2) ** 2
+
+
+@inline
+def _response(level: Lanes) -> Lanes:
+    """Return the formula within 0.0001, for a `level` that rises with its exponent. Above BRIGHT, it is over 1."""
+    return _curve(maximum(level, DARK)) - _curve(to_lanes(DARK))
+
+
+@inline
+def _cell(table: Table, gap: Lanes, bearing: Lanes) -> Words:
+    """Return the number of the nearest cell. A gap under the first reads as the first."""
+    distance = clip((gap - table.first_gap) * (1 / table.gap_step) + 0.5, 0.5, table.distances + 0.5)
+    turns = 0.5 / table.angles - bearing * (0.5 / pi)
+    return to_words(distance) * (table.angles + 1) + to_words((turns - floor(turns)) * table.angles)
+
+
+@inline
+def _add_light(readings: Rows, index: int, light: Lanes, adding: bool) -> None:
+    readings[index] = readings[index] + light if adding else maximum(readings[index], light)
+
+
+@inline
+def _look_up_all(table: Table, count: int, cell: Words, readings: Rows, adding: bool) -> None:
+    """Read the first `count` sensors from one cell, as they can if none differs from the usual."""
+    for first in range(0, count, 4):
+        lights = gather_four(table.cells, cell * (TABLE_SENSORS // 4) + first // 4)
+        for index in range(4):
+            if first + index < count:
+                _add_light(readings, first + index, lights[index], adding)
 
 
 @inline
@@ -179,27 +222,30 @@ def _see(
 ) -> None:
     """Put one object into the readings, by `adding` or where it is brighter. `sight` is its gap, bearing and look."""
     gap, bearing, look = sight
-    seen, lighting = gap < surface.horizon, s.lighting
+    lighting, table = s.lighting, surface.table
+    seen = gap < _horizon(optics, surface, lighting, look)
     if not any_lane(seen):
         return
-    gap, bearing = where(seen, gap + look.shift, OUT_OF_SIGHT), wrap(bearing)
-    lumpy, measured = any_lane(lighting.lumps > 0.0), surface.table.angles > 0
-    peak, falloff = 1.0 - surface.shortfall / (surface.decay * SPAN), lighting.falloff * (1 / (surface.decay * SPAN))
-    narrowness = 1 / (surface.width * surface.width * SPAN)
+    gap, bearing = where(seen, gap + look.shift, OUT_OF_SIGHT), where(seen, wrap(bearing), 0.0)
+    if table.angles and not optics.varies:
+        _look_up_all(table, len(optics.sensors), _cell(table, gap, bearing), readings, adding)
+        return
+    peak, usual_falloff, narrowness = surface.levels
+    falloff = usual_falloff * lighting.falloff
     for index in range(len(optics.sensors)):
         sensor, usual = s.sensors[index], optics.sensors[index]
-        aside = bearing - (usual.bearing + sensor.turn)
+        aside, excess = bearing - usual.bearing, gap - usual.reach
         if abs(usual.bearing) > pi / 2:  # the others are blind where the bearing wraps
             aside = wrap(aside)
-        aside *= sensor.sharpness
-        excess = gap - (usual.reach + sensor.reach)
-        if lumpy:
-            excess += lighting.lumps * _ripple(sensor, look, gap, aside)
-        if measured:
-            light = _look_up(surface.table, index, usual.reach + excess * lighting.falloff, usual.bearing + aside)
+        if optics.varies:
+            aside = (aside - sensor.turn) * sensor.sharpness
+            excess += lighting.lumps * _ripple(sensor, look, gap, aside) - sensor.reach
+        if table.angles:
+            cell = _cell(table, usual.reach + excess * lighting.falloff, usual.bearing + aside)
+            light = gather(table.cells, cell * TABLE_SENSORS + index)
         else:
             light = _response(peak - excess * falloff - aside * aside * narrowness)
-        readings[index] = readings[index] + light if adding else maximum(readings[index], light)
+        _add_light(readings, index, light, adding)
 
 
 @inline
@@ -236,20 +282,23 @@ def _see_walls(optics: Optics, room: Room, s: SensingState, readings: Rows) -> N
 
 @inline
 def _see_cylinders(optics: Optics, s: SensingState, readings: Rows) -> None:
-    """See the nearest first, until no lane has another in range: seldom more than two rounds."""
-    robot, last = s.robot, to_lanes(-1.0)
-    while True:
-        closest, x, y = to_lanes(FAR), to_lanes(0.0), to_lanes(0.0)
-        for cylinder in s.cylinders:
-            distance = distance_squared(cylinder, robot.x, robot.y)
-            nearer = (distance > last) & (distance < closest)
-            closest = where(nearer, distance, closest)
-            x, y = where(nearer, cylinder.x, x), where(nearer, cylinder.y, y)
-        gap, last = sqrt(closest) - (RADIUS + CYLINDER_RADIUS), closest
-        if not any_lane(gap < optics.cylinder.horizon):
-            return
-        bearing = atan2(y - robot.y, x - robot.x) - robot.heading
-        _see(optics, optics.cylinder, s, (gap, bearing, s.lighting.cylinder), readings, True)
+    """See each lane's first cylinder in range, then its second, and so on. There are seldom more than two rounds."""
+    robot, touching = s.robot, RADIUS + CYLINDER_RADIUS
+    in_range = (touching + _horizon(optics, optics.cylinder, s.lighting, s.lighting.cylinder)) ** 2
+    count = to_lanes(0.0)
+    for cylinder in s.cylinders:
+        cylinder.seen_before = count
+        count += distance_squared(cylinder, robot.x, robot.y) < in_range
+    number = 0
+    while any_lane(count > number):
+        x, y = to_lanes(0.0), to_lanes(0.0)
+        for cylinder in s.cylinders:  # the last that has so many before it is the one that raised the count
+            is_next = cylinder.seen_before == number
+            x, y = where(is_next, cylinder.x, x), where(is_next, cylinder.y, y)
+        x, y = x - robot.x, y - robot.y
+        gap = where(count > number, sqrt(x * x + y * y) - touching, OUT_OF_SIGHT)
+        _see(optics, optics.cylinder, s, (gap, atan2(y, x) - robot.heading, s.lighting.cylinder), readings, True)
+        number += 1
 
 
 @inline

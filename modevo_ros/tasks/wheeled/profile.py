@@ -6,9 +6,12 @@ from dataclasses import MISSING, dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
+from numba.extending import overload
+
 from modevo_ros.files.schema import Place, Preset, SettingError, default_of, fields_of, setting
 from modevo_ros.kernels.compiling import inline
 from modevo_ros.kernels.lanes import Lanes, Mask
+from modevo_ros.kernels.maths import maximum
 from modevo_ros.tasks.wheeled import khepera_body
 
 MAX_SENSORS = 16
@@ -144,7 +147,7 @@ class Profile(Preset):
 def limited(profile: Profile, left: Lanes, right: Lanes) -> tuple[Lanes, Lanes]:
     """Return wheel speeds in m/s, slowed alike to keep to `max_speed` and `max_turn`. It takes plain numbers too."""
     turning = abs(right - left) / (profile.max_turn * profile.wheel_base)
-    excess = _larger(_larger(1.0, turning), _larger(abs(left), abs(right)) / profile.max_speed)
+    excess = _larger(_larger(turning, 1.0), _larger(abs(left), abs(right)) / profile.max_speed)
     return left / excess, right / excess
 
 
@@ -155,9 +158,12 @@ def without_advance(left: Lanes, right: Lanes, blocked: Mask) -> tuple[Lanes, La
     return left - speed, right - speed
 
 
-@inline
-def _larger(first: Lanes, second: Lanes) -> Lanes:
-    return first * (first >= second) + second * (first < second)
+def _larger(value: Lanes, limit: Lanes) -> Lanes:
+    """Return what `maximum` does, for plain numbers too."""
+    return limit if limit > value else value
+
+
+overload(_larger, inline="always")(lambda value, limit: lambda value, limit: maximum(value, limit))
 
 
 @inline

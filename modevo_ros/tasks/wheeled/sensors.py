@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 from modevo_ros.files.schema import setting
-from modevo_ros.kernels.chance import Stream, noise, spread, uniform
+from modevo_ros.kernels.chance import Stream, spread, two_noises, uniform
 from modevo_ros.kernels.compiling import inline
 from modevo_ros.kernels.lanes import Lanes
 from modevo_ros.kernels.layout import Rows
@@ -95,9 +95,16 @@ def vary_sensors(settings: Sensors, variation: Variation, s: SensingState, count
 
 
 @inline
+def _scattered(reading: Lanes, noise: Lanes) -> Lanes:
+    reading = clip(reading, 0.0, 1.0)
+    return clip(reading + noise * (0.1 + 3.6 * reading * (1.0 - reading)), 0.0, 1.0)
+
+
+@inline
 def add_noise(random: Stream, deviation: Lanes, count: int, readings: Rows) -> None:
     """Clip the readings and scatter them: fully at mid-range, by a tenth at either end, as a real sensor does."""
-    for index in range(count):
-        reading = clip(readings[index], 0.0, 1.0)
-        scatter = deviation * (0.1 + 3.6 * reading * (1.0 - reading))
-        readings[index] = clip(reading + noise(random, scatter), 0.0, 1.0)
+    for index in range(0, count, 2):
+        first, second = two_noises(random, deviation)
+        readings[index] = _scattered(readings[index], first)
+        if index + 1 < count:
+            readings[index + 1] = _scattered(readings[index + 1], second)

@@ -34,6 +34,7 @@ class Cylinder:
     x: Lanes
     y: Lanes
     place: Lanes  # ON_FLOOR, HELD, OUT or ABSENT
+    seen_before: Lanes  # how many of the cylinders before it were in range when the infrared was last read
 
 
 class ArenaState(Episode):
