@@ -1,3 +1,4 @@
+import itertools
 import math
 from dataclasses import fields
 
@@ -6,6 +7,9 @@ import pytest
 import reference
 
 from modevo_ros import ModevoError, evaluate, evolve, load_controller
+from modevo_ros.robots.emulator.rehearsal import rehearse
+from modevo_ros.robots.emulator.settings import Emulation
+from modevo_ros.robots.khepera.robot import Connection
 from modevo_ros.runs.config import load_config
 from modevo_ros.tasks.rollout import NativeEvaluator
 from modevo_ros.tasks.seeds import Purpose, episode_seeds
@@ -127,6 +131,50 @@ def test_each_fault_ends_the_episode_and_is_counted_by_kind(x, cylinders, action
         world.step(action)
     assert world.done and events(world) == expected
     assert {kind for kind, happened in world.task.failures(world.tally()).items() if happened} == expected - {"picked"}
+
+
+@pytest.mark.parametrize(("x", "cylinders", "fault"), [(270, [], "hit_wall"), (0, [(43, 0)], "hit_cylinder")])
+def test_under_the_papers_literal_rule_a_collision_is_undone(x, cylinders, fault):
+    world = staged(x, 0, 0.1, cylinders, faults_end=False)
+    before = pose(world)
+    for _ in range(3):
+        world.step([0.08, 0.04, 0, 0])
+    assert pose(world) == before and world.state[fault] == 3 and not world.done
+    world.step([-0.08, -0.08, 0, 0])
+    assert math.dist(pose(world)[:2], before[:2]) == pytest.approx(8, abs=0.01) and world.state[fault] == 3
+
+
+def test_under_that_rule_a_misplaced_cylinder_stays_and_can_still_be_taken_out():
+    world = staged(0, 0, 0, [(55, 0)], plant=False, faults_end=False, **{"score.time": -200})
+    for action in (PICK_UP, RELEASE):
+        world.step(action)
+    assert standing(world) == [pytest.approx((55 - 15 + 16, 0), abs=0.01)] and not world.done
+    world.step(PICK_UP)
+    world.state.robot.x = 0.25
+    world.step(RELEASE)
+    assert world.done and events(world) == {"picked", "misplaced", "released"}
+    assert world.task.success(world.tally()) and world.task.fitness(world.tally()) == 17 / 16 - 4
+
+
+@pytest.mark.parametrize("window", [1, 1 / 3])
+def test_the_grasp_window_shrinks_about_its_middle_and_a_near_miss_is_a_fault(window):
+    for (ahead, left), share in itertools.product([(17, 0), (-17, 0), (0, 18), (0, -18), (17, 18)], (0.98, 1.02)):
+        world = staged(0, 0, 0, [(56 + share * window * ahead, share * window * left)], grasp_window=window)
+        world.step(PICK_UP)
+        assert events(world) == ({"picked"} if share < 1 else {"hit_cylinder"})
+
+
+def test_the_test_keeps_the_window_and_fails_any_fault():
+    protocol = task(faults_end=False, grasp_window=0.5).protocol()
+    assert (protocol.faults_end, protocol.grasp_window) == (True, 0.5)
+
+
+@pytest.mark.parametrize(("key", "value"), [("faults_end", False), ("grasp_window", 0.5)])
+def test_pybullet_and_a_robot_refuse_the_rules_that_they_cannot_follow(key, value):
+    with pytest.raises(ModevoError, match=f"{key} is for the native world: PyBullet"):
+        evaluate("khepera", {key: value}, backend="pybullet", episodes=1, workers=1)
+    with pytest.raises(ModevoError, match=f"{key} is for the native world: a robot"):
+        rehearse(load_controller("khepera"), task(**{key: value}), Emulation(), Connection())
 
 
 def test_a_trigger_counts_only_when_it_can_act():

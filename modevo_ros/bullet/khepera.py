@@ -25,6 +25,7 @@ class KheperaWorld(BulletWorld):
     task: Khepera
 
     def __init__(self, task: Khepera) -> None:
+        task.refuse_native_rules("PyBullet")
         super().__init__(task, client_for(task), URDF)
 
     def start(self) -> None:

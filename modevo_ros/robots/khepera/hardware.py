@@ -29,6 +29,8 @@ class KheperaHardware(Hardware):
             raise ModevoError(f"A Khepera cannot do {made_for}. Use a controller that was evolved for a Khepera.")
         if task.has_gripper and not self.robot.gripper_version:
             raise ModevoError(f"The task {task.name} needs a gripper, and this is a {self.robot}. Fit one.")
+        if isinstance(task, Khepera):
+            task.refuse_native_rules("a robot")
         self._count, self._goal = len(task.profile.sensors), task.to_release if isinstance(task, Khepera) else 0
         self._limits = replace(task.profile, max_speed=min(task.profile.max_speed, self.robot.connection.max_speed))
 

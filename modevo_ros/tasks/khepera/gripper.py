@@ -11,6 +11,7 @@ from modevo_ros.tasks.wheeled.queries import distance_squared, ray_to_wall, spac
 from modevo_ros.tasks.wheeled.space import OUTSIDE
 from modevo_ros.tasks.wheeled.state import HELD, ON_FLOOR, OUT
 
+GRASP_MIDDLE = (body.GRASP_NEAR + body.GRASP_FAR) / 2
 GRIPPER_SIGHT = 0.2  # m; further than any part of a procedure reaches
 
 
@@ -26,8 +27,8 @@ def _short_of_wall(plan: FloorPlan, s: State, facing: Direction, ahead: Lanes, l
 
 
 @inline
-def pick_up(plan: FloorPlan, s: State, facing: Direction, picking: Mask) -> None:
-    """Back off, lower the arm, close and lift.
+def pick_up(plan: FloorPlan, s: State, facing: Direction, window: float, picking: Mask) -> None:
+    """Back off, lower the arm, close and lift. `window` is the share of the measured grasp window that is left.
 
     A near miss topples or shoves the cylinder. That counts as hitting it, in every world.
     """
@@ -39,14 +40,16 @@ def pick_up(plan: FloorPlan, s: State, facing: Direction, picking: Mask) -> None
     blocked = room < s.margin
     s.grasped_wall += picking & blocked
     seeking = lowering = picking & ~blocked
+    half_length = window * (GRASP_MIDDLE - body.GRASP_NEAR) - s.margin
+    half_width = window * body.GRASP_HALF_WIDTH - s.margin
     furthest = (body.KNOCK_FAR + s.margin) ** 2 + (body.KNOCK_HALF_WIDTH + s.margin) ** 2
     for cylinder in s.cylinders:
         if not any_lane(lowering & (distance_squared(cylinder, s.robot.x, s.robot.y) < furthest)):
             continue
         x, y = cylinder.x - s.robot.x, cylinder.y - s.robot.y
         ahead, left = x * along + y * across, y * along - x * across
-        in_reach = (ahead > body.GRASP_NEAR + s.margin) & (ahead < body.GRASP_FAR - s.margin)
-        lifted = seeking & (cylinder.place == ON_FLOOR) & in_reach & (abs(left) < body.GRASP_HALF_WIDTH - s.margin)
+        in_reach = (abs(ahead - GRASP_MIDDLE) < half_length) & (abs(left) < half_width)
+        lifted = seeking & (cylinder.place == ON_FLOOR) & in_reach
         swept = (ahead > body.KNOCK_NEAR) & (ahead < body.KNOCK_FAR + s.margin)
         swept &= abs(left) < body.KNOCK_HALF_WIDTH + s.margin
         s.hit_cylinder += lowering & (cylinder.place == ON_FLOOR) & swept & ~lifted

@@ -6,6 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from modevo_ros.errors import ModevoError
 from modevo_ros.files.schema import SettingError, setting
 from modevo_ros.kernels.chance import uniform, uniform_where
 from modevo_ros.kernels.compiling import inline, stage
@@ -38,7 +39,7 @@ PLANT_BEARING = radians(20)
 
 @dataclass(frozen=True)
 class Khepera(WheeledTask):
-    """An episode is one of the paper's epochs. It ends at the goal, at the first fault, or after `steps`."""
+    """An episode is one of the paper's epochs. It ends at the goal, after `steps`, or usually at the first fault."""
 
     name: ClassVar[str] = "khepera"
     measures: ClassVar[tuple[str, ...]] = ("picked", "released", *FAULTS)
@@ -53,6 +54,12 @@ class Khepera(WheeledTask):
         1, "Releases that end an episode as a success; all cylinders, if there are fewer.", low=1, high=1000
     )
     plant: bool = setting(True, "After each pick-up, put a new cylinder ahead of the robot if there is room.")
+    faults_end: bool = setting(
+        True, "A fault ends the episode as a failure. If not, a collision is undone and the robot goes on."
+    )
+    grasp_window: float = setting(
+        1.0, "The share of its measured length and width in which a pick-up lifts a cylinder.", low=0.05, high=1
+    )
 
     def __post_init__(self) -> None:
         if (self.profile.sensing, len(self.profile.sensors)) != ("khepera", FRONT_SENSORS):
@@ -67,6 +74,16 @@ class Khepera(WheeledTask):
     def to_release(self) -> int:
         """The releases that end an episode as a success."""
         return min(self.goal, self.plan.cylinders)
+
+    def refuse_native_rules(self, world: str) -> None:
+        """Raise `ModevoError` for a setting that a `world` with a solid body and gripper cannot follow."""
+        for key, usual, reason in (
+            ("faults_end", "true", not self.faults_end and "cannot undo a collision"),
+            ("grasp_window", "1", self.grasp_window != 1 and "has a gripper of its own"),
+        ):
+            if reason:
+                fix = f"Set {key}={usual}, or test.{key}={usual} for a run's champions."
+                raise ModevoError(f"{key} is for the native world: {world} {reason}. {fix}")
 
     @property
     def sensor_kinds(self) -> tuple[str, ...]:
@@ -101,35 +118,47 @@ class Khepera(WheeledTask):
         """A gripper procedure takes the place of a step's driving."""
         picking = (action[PICK_UP] > 0.5) & (s.holding == 0.0)
         releasing = (action[RELEASE] > 0.5) & (s.holding != 0.0)
+        x, y, heading = s.robot.x, s.robot.y, s.robot.heading
         speeds = limited(self.profile, action[LEFT], action[RIGHT])
         facing = drive(self.variation, s, speeds, ~(picking | releasing), body.WHEEL_BASE, self.period)
         if any_lane(picking):
-            gripper.pick_up(self.plan, s, facing, picking)
+            gripper.pick_up(self.plan, s, facing, self.grasp_window, picking)
         if any_lane(releasing):
             gripper.release(self.plan, s, facing, releasing)
         at_wall, at_cylinder = touches(self.plan, s, body.RADIUS)
         s.hit_wall += at_wall
         s.hit_cylinder += at_cylinder & ~releasing
+        if not self.faults_end:
+            hit, robot = at_wall | at_cylinder, s.robot
+            robot.x, robot.y = where(hit, x, robot.x), where(hit, y, robot.y)
+            robot.heading = where(hit, heading, robot.heading)
 
     @stage
     def referee(self, s: State) -> None:
-        s.done = (s.hit_wall + s.hit_cylinder + s.grasped_wall + s.misplaced > 0.0) | (s.released >= self.to_release)
+        at_fault = s.hit_wall + s.hit_cylinder + s.grasped_wall + s.misplaced > 0.0
+        s.done = (at_fault & self.faults_end) | (s.released >= self.to_release)
         just_picked = s.picked > s.planted
         if self.plant and any_lane(just_picked):
             _plant(self.plan, s, just_picked)
         s.planted = s.picked
 
     def terms(self, tally: Tally) -> NamedValues:
+        """`time` is the share of the step limit. A fault that ends an episode uses all, so a crash saves nothing."""
+        at_fault = tally.any_of(FAULTS)
         return {
             "released": tally["released"],
             "picked": np.minimum(tally["picked"], self.to_release),
-            "fault": tally.any_of(FAULTS),
-            "time": _time_used(tally, self.steps),
+            "fault": at_fault,
+            "time": np.where(at_fault & self.faults_end, 1.0, tally.steps / self.steps),
         }
 
     def failures(self, tally: Tally) -> NamedValues:
-        too_slow = (tally["released"] < self.to_release) & ~tally.any_of(FAULTS)
-        return {kind: np.greater(tally[kind], 0) for kind in FAULTS} | {"out_of_time": too_slow}
+        """A fault is a failure only if it ends the episode."""
+        short_of_goal = np.less(tally["released"], self.to_release)
+        if not self.faults_end:
+            return {"out_of_time": short_of_goal}
+        faults = {kind: np.greater(tally[kind], 0) for kind in FAULTS}
+        return faults | {"out_of_time": short_of_goal & ~tally.any_of(FAULTS)}
 
     def figures(self, tally: Tally) -> NamedValues:
         return {"released": tally["released"], "steps": tally.steps}
@@ -141,15 +170,10 @@ class Khepera(WheeledTask):
         """The paper's test: clear the arena without a fault. Nothing is planted."""
         count = self.plan.cylinders
         steps = max(self.steps, TEST_STEPS_A_CYLINDER * max(count, 5))
-        return replace(self, steps=steps, goal=count, plant=False)
+        return replace(self, steps=steps, goal=count, plant=False, faults_end=True)
 
     def scene(self, state: View, observation: list[float]) -> list[Shape]:
         return scene.draw(self, state, observation)
-
-
-def _time_used(tally: Tally, limit: int) -> np.ndarray:
-    """The share of the step limit; all of it after a fault, so that an early crash saves nothing."""
-    return np.where(tally.any_of(FAULTS), 1.0, tally.steps / limit)
 
 
 @inline
