@@ -5,19 +5,19 @@ import contextlib
 import io
 import itertools
 import json
+import math
 import os
-import re
 import shutil
 import subprocess
-import time
 
 import numpy as np
 import pytest
 from PIL import Image
+from view_support import PATIENCE, wait_for
+from websockets.sync.client import connect
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")
-PATIENCE = 180  # seconds: enough for a first compilation on a busy machine
 FLAGS = (
     *("--headless", "--disable-gpu", "--enable-unsafe-swiftshader", "--no-first-run", "--disable-quic"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-proxy-server"),
@@ -26,26 +26,9 @@ FLAGS = (
 )
 
 
-def wait_for(condition, patience=PATIENCE):
-    """Give the condition's first true value."""
-    deadline = time.monotonic() + patience
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"still false after {patience} s"
-        time.sleep(0.1)
-    return value
-
-
-def address_in(text):
-    """The page's address, if a command's output has announced it."""
-    found = re.search(r"Watch it live at (http://127\.0\.0\.1:\d+)", text)
-    return found and found[1]
-
-
 @contextlib.contextmanager
-def chromium(folder, size=(900, 500)):
+def chromium(folder, size=(820, 400)):
     """Give a `Tab` in a new browser, whose profile and network log are in `folder`."""
-    from websockets.sync.client import connect
-
     as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
     files = (f"--user-data-dir={folder / 'profile'}", f"--log-net-log={folder / 'network.json'}")
     quiet = subprocess.DEVNULL
@@ -54,7 +37,7 @@ def chromium(folder, size=(900, 500)):
         note = folder / "profile" / "DevToolsActivePort"
         wait_for(lambda: note.exists() and len(note.read_text().split()) == 2)
         port, path = note.read_text().split()
-        with connect(f"ws://127.0.0.1:{port}{path}", max_size=None, max_queue=None, ping_interval=None) as devtools:
+        with connect(f"ws://127.0.0.1:{port}{path}", proxy=None, max_size=None, max_queue=None) as devtools:
             yield Tab(devtools, size)
     finally:
         process.terminate()
@@ -112,6 +95,29 @@ class Tab:
         red, green, blue = picture.transpose(2, 0, 1)
         rows, columns = np.nonzero((blue > red + 50) & (green > red + 20))
         return (columns.mean() / picture.shape[1], rows.mean() / picture.shape[0]) if len(rows) > 10 else None
+
+    def see_the_robot_move(self):
+        """Wait until the robot has been drawn in three places that are well apart."""
+        places = []
+
+        def has_moved():
+            if (place := self.robot()) and all(math.dist(place, other) > 0.03 for other in places):
+                places.append(place)
+            return len(places) >= 3
+
+        wait_for(has_moved)
+
+
+def requests_of_pages(folder):
+    """The URL of each request that a page or its workers made, from the network log of a browser that has ended."""
+    events = (
+        json.loads(line.rstrip(",]"))
+        for line in (folder / "network.json").read_text().splitlines()
+        if '"initiator":"' in line
+    )
+    return {
+        event["params"]["url"] for event in events if event["params"]["initiator"].startswith(("http://127.", "null"))
+    }
 
 
 def _decoded(text):

@@ -59,7 +59,6 @@ class BrowserView(ModevoNode):
     def _follow_tabs(self) -> None:
         """Take markers only while a tab is open, since a world draws them only for a subscriber."""
         if self._page.is_watched and not self._markers:
-            self._heard = HeardMarkers()
             self._markers = MARKERS.subscribe(self, self._on_markers)
         elif self._markers and not self._page.is_watched:
             self.destroy_subscription(self._markers)
