@@ -5,6 +5,7 @@ import math
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -34,7 +35,8 @@ def test_a_turned_boxs_bounds_are_those_of_its_corners():
     for quaternion, centre, size in zip(*(random.normal(size=(20, n)) for n in (4, 3, 3)), strict=True):
         turn = Rotation.from_quat(quaternion)
         corners = turn.apply(CORNERS * size) + centre
-        box = Shape("box", "any", tuple(centre), tuple(turn.as_quat()), tuple(size))
+        box = Shape("box", "any", centre, turn.as_quat(), size, np.zeros((2, 3)))
+        assert box == replace(box, position=list(centre))  # a user may give arrays and lists
         assert bounding_box([box]) == pytest.approx(np.array([corners.min(axis=0), corners.max(axis=0)]))
 
 

@@ -38,6 +38,8 @@ SMALLEST = 1e-6  # metres; rviz reports a marker with a side of 0 as an error
 # A viewer can miss a message, above all just after it has joined. So the whole scene is sent again after a pause that
 # doubles from the first of these to the second, in seconds.
 FIRST_REPEAT, LONGEST_REPEAT = 0.25, 8.0
+# A marker takes some 0.3 ms to build, send, read and draw, so a busy scene is shown less often, and spares a search.
+MARKERS_A_SECOND, LONGEST_REST = 250, 0.09
 
 Key = tuple[str, int]
 """A marker's namespace and id."""
@@ -68,16 +70,17 @@ class Markers:
         self._ever_drawn: set[Key] = set()
         self._frame, self._viewers = WORLD_FRAME, 0
         self._repeat_at, self._repeat_after = 0.0, FIRST_REPEAT
+        self._rest_until = 0.0
         if captions:
             contract.CAPTION.subscribe(node, self._on_caption)
             contract.MODULES.subscribe(node, self._on_modules)
 
     @property
     def wanted(self) -> bool:
-        """Whether anyone is looking. A new viewer gets the whole scene with the next `show`."""
+        """Whether anyone is looking, and it is not too soon. A new viewer gets the whole scene with the next `show`."""
         if (viewers := self._publisher.get_subscription_count()) != self._viewers:
             self._viewers, self._repeat_at, self._repeat_after = viewers, 0.0, FIRST_REPEAT
-        return bool(viewers)
+        return bool(viewers) and time.monotonic() >= self._rest_until
 
     def clear(self) -> None:
         """Begin a new trail, in a scene that may have another size."""
@@ -97,6 +100,7 @@ class Markers:
         header = Header(frame_id=frame, stamp=stamp)
         markers = [_marker(header, key, drawn[key]) for key in changed]
         markers += [Marker(header=header, ns=ns, id=number, action=Marker.DELETE) for ns, number in gone]
+        self._rest_until = now + min(len(markers) / MARKERS_A_SECOND, LONGEST_REST)
         if markers:
             self._publisher.publish(MarkerArray(markers=markers))
 
@@ -104,7 +108,7 @@ class Markers:
         """Return the shapes, the trail and the captions, each numbered within its group."""
         counts: Counter[str] = Counter()
         drawn = {}
-        for item in (*map(Drawn, shapes + self._trail.follow(shapes)), *self._captions(shapes)):
+        for item in (*map(Drawn, (*shapes, *self._trail.follow(shapes))), *self._captions(shapes)):
             drawn[item.shape.group, counts[item.shape.group]] = item
             counts[item.shape.group] += 1
         return drawn

@@ -45,6 +45,14 @@ class Shape:
     points: tuple[Vector, ...] = ()
     color: Color = (0.5, 0.5, 0.5, 1.0)
 
+    def __post_init__(self) -> None:
+        """Turn lists and arrays into tuples, since viewers compare each shape with the one before it."""
+        for name in ("position", "orientation", "size", "color"):
+            if type(values := getattr(self, name)) is not tuple:
+                object.__setattr__(self, name, tuple(map(float, values)))
+        if type(self.points) is not tuple or (self.points and type(self.points[0]) is not tuple):
+            object.__setattr__(self, "points", tuple(tuple(map(float, point)) for point in self.points))
+
     @property
     def is_drawable(self) -> bool:
         """False for lines without points, and for the NaN or infinity that a blown-up simulation leaves behind."""

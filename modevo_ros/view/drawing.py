@@ -122,11 +122,12 @@ class _Group:
         self.bounds: Bounds | None = None
         self._scene, self._path = scene, path
         self._shapes: list[Shape] = []
-        self._solids: dict[tuple[str, bool], viser.BatchedMeshHandle] = {}
-        self._lines: viser.LineSegmentsHandle | None = None
-        self._line_width, self._scale = 0.0, 0.0
+        self._solids: dict[tuple[str, bool], _Node] = {}
+        self._lines: _Node | None = None
+        self._line_width = 0.0
 
     def draw(self, shapes: list[Shape]) -> None:
+        """Show these shapes in place of the last. Call `rescale` afterwards."""
         if shapes == self._shapes:
             return
         self._shapes, drawable = shapes, [shape for shape in shapes if shape.is_drawable]
@@ -137,11 +138,9 @@ class _Group:
     def rescale(self, scale: float) -> None:
         """Set viser's units for a metre. A node's scale does not pass to its children, so each needs it."""
         if self._lines:
-            self._lines.scale, self._lines.thickness = scale, max(scale * self._line_width, THINNEST_LINE)
-        if scale != self._scale:
-            self._scale = scale
-            for node in self._solids.values():
-                node.scale = scale
+            self._lines.set(scale=scale, thickness=max(scale * self._line_width, THINNEST_LINE))
+        for node in self._solids.values():
+            node.set(scale=scale)
 
     def _draw_lines(self, shapes: list[Shape]) -> None:
         if shapes:
@@ -151,26 +150,29 @@ class _Group:
             paled = 1 - np.sqrt(colors[:, 3:].clip(0, 1)) * (1 - colors[:, :3])  # viser's lines are opaque
             tints = np.repeat(_linear_bytes(paled), counts, axis=0).reshape(-1, 2, 3)
             self._line_width = max(shape.size[0] for shape in shapes)
-            self._lines = self._lines or self._scene.add_line_segments(f"{self._path}/lines", points, tints)
-            self._lines.points, self._lines.colors = points, tints
+            self._lines = self._lines or _Node(self._scene.add_line_segments(f"{self._path}/lines", points, tints))
+            self._lines.set(points=points, colors=tints)
         if self._lines:
-            self._lines.visible = bool(shapes)
+            self._lines.set(visible=bool(shapes))
 
     def _draw_solids(self, shapes: list[Shape]) -> None:
         batches: dict[tuple[str, bool], list[tuple[float, ...]]] = defaultdict(list)
         for shape in shapes:
             for mesh, row in _instances(shape):
                 batches[mesh, shape.color[3] < 1].append(row)
-        for key, rows in batches.items():
+        for (mesh, translucent), rows in batches.items():
+            if (mesh, translucent) not in self._solids:
+                self._solids[mesh, translucent] = _Node(self._add_solids(mesh, translucent))
             table = np.array(rows, np.float32)
-            node = self._solids[key] = self._solids.get(key) or self._add_solids(*key)
-            node.batched_positions, node.batched_wxyzs = table[:, :3], table[:, (6, 3, 4, 5)]
-            node.batched_scales = np.maximum(table[:, 7:10], SMALLEST_SIDE)
-            node.batched_colors = _linear_bytes(table[:, 10:13])
-            if key[1]:
-                node.batched_opacities = table[:, 13]
+            self._solids[mesh, translucent].set(
+                batched_positions=table[:, :3],
+                batched_wxyzs=table[:, (6, 3, 4, 5)],
+                batched_scales=np.maximum(table[:, 7:10], SMALLEST_SIDE),
+                batched_colors=_linear_bytes(table[:, 10:13]),
+                batched_opacities=table[:, 13] if translucent else None,
+            )
         for key, node in self._solids.items():
-            node.visible = key in batches
+            node.set(visible=key in batches)
 
     def _add_solids(self, mesh: str, translucent: bool) -> viser.BatchedMeshHandle:
         return self._scene.add_batched_meshes_simple(
@@ -183,8 +185,22 @@ class _Group:
             batched_opacities=np.ones(1) if translucent else None,
             flat_shading=mesh != "ellipsoid",
             lod="off",
-            scale=self._scale or 1.0,
         )
+
+
+class _Node:
+    """A node of viser's scene. viser too sends only changes, but takes a third of a frame's time to find them."""
+
+    def __init__(self, handle: viser.SceneNodeHandle) -> None:
+        self._handle = handle
+        self._values: dict[str, Any] = {}
+
+    def set(self, **properties: Any) -> None:
+        for name, value in properties.items():
+            comparable = value.tobytes() if isinstance(value, np.ndarray) else value
+            if self._values.get(name) != comparable:
+                self._values[name] = comparable
+                setattr(self._handle, name, value)
 
 
 def _instances(shape: Shape) -> Iterator[tuple[str, tuple[float, ...]]]:

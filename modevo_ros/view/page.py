@@ -59,7 +59,10 @@ class Page:
             self._news.clear()
             is_last, now, shapes = self._closing, time.monotonic(), self._shapes
             if self.is_watched:
-                self._drawing.draw(shapes)
+                try:
+                    self._drawing.draw(shapes)
+                except (KeyError, IndexError, TypeError, ValueError) as error:  # a user's task gave a malformed shape
+                    self.panel.note = f"The scene cannot be drawn ({error!r}). Check the task's shapes."
                 if is_last or now - written_at >= PANEL_SECONDS:
                     written_at, self._server.sections = now, self._writer.sections(self.panel, has_scene=bool(shapes))
             time.sleep(SHORTEST_FRAME)

@@ -16,6 +16,7 @@ from modevo_ros.view.page import Page
 
 # Ours, in seconds of wall time.
 FRAME_SECONDS = 0.03
+SPARING_FRAME_SECONDS = 0.06  # while a search needs the cores
 POLL_SECONDS = 0.1
 MAX_LAG = 0.2  # an episode that falls further behind does not hurry to catch up
 END_SECONDS = 1.5  # for which an episode's end stays in sight
@@ -41,10 +42,15 @@ class Choices:
 
 
 class Player:
-    """Plays one test episode after another, as `modevo evaluate` orders them. It waits while no tab is open."""
+    """Plays one test episode after another, as `modevo evaluate` orders them. It waits while no tab is open.
+
+    Attributes:
+        frame_seconds: The least wall time between two pictures.
+    """
 
     def __init__(self, page: Page, choices: Choices) -> None:
         self._page, self._choices, self._played = page, choices, 0
+        self.frame_seconds = FRAME_SECONDS
 
     def play(self, world: World, controller: Controller, caption: Mapping[str, str], leave: Callable[[], bool]) -> None:
         """Play the next episode, and hold its end in sight, unless `leave` returns true. `caption` says whose it is."""
@@ -52,12 +58,12 @@ class Player:
         number = 1 if task.deterministic else self._played % EPISODES + 1
         seed = int(unseen_seeds(seed_for_test(controller, choices.seed), number)[-1])
         speed = FAMILIES[family_of(task.name) or PLAIN_FAMILY].speed if choices.speed is None else choices.speed
-        clock, trail, caption = _Clock(speed), Trail(), {**caption, "episode": str(number)}
+        clock, trail, caption = _Clock(speed, self.frame_seconds), Trail(), {**caption, "episode": str(number)}
         self._played += 1
 
         def show(**more: str) -> None:
             shapes = world.scene()
-            page.show(shapes + trail.follow(shapes))
+            page.show([*shapes, *trail.follow(shapes)])
             page.panel.caption = caption | {"time": f"{clock.seconds:.1f} s"} | more
             page.panel.modules = controller.winners()
 
@@ -88,8 +94,8 @@ class Player:
 class _Clock:
     """An episode's simulated `seconds`, held to `speed` times the wall clock."""
 
-    def __init__(self, speed: float) -> None:
-        self.seconds, self._speed = 0.0, speed
+    def __init__(self, speed: float, frame_seconds: float) -> None:
+        self.seconds, self._speed, self._frame_seconds = 0.0, speed, frame_seconds
         self._due = self._shown_at = time.monotonic()
 
     def advance(self, seconds: float) -> bool:
@@ -97,7 +103,7 @@ class _Clock:
         self.seconds += seconds
         now = time.monotonic()
         self._due = max(self._due + seconds / self._speed, now - MAX_LAG) if self._speed else now
-        if max(self._due, now) - self._shown_at < FRAME_SECONDS:
+        if max(self._due, now) - self._shown_at < self._frame_seconds:
             return False
         time.sleep(max(self._due - now, 0.0))
         self._shown_at = max(self._due, now)

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ from modevo_ros.view.address import announce, listen
 from modevo_ros.view.following import FollowedRun
 from modevo_ros.view.page import Page
 from modevo_ros.view.panel import Panel
-from modevo_ros.view.playing import EPISODES, Choices, Player
+from modevo_ros.view.playing import EPISODES, FRAME_SECONDS, SPARING_FRAME_SECONDS, Choices, Player
 
 # Ours, in seconds.
 POLL_SECONDS = 0.25
@@ -42,20 +43,18 @@ def watch(name: str, choices: Choices, listener: socket.socket | None = None) ->
             run.update(panel)
             leader = run.leader()
             world = worlds.world_for(leader) if leader else worlds.open(_protocol_before_a_leader(run, choices))
+            show = partial(_show_run, run, has_scene=bool(world.scene()))
         else:
-            run, leader = None, load_controller(name)
-            world = worlds.world_for(leader)
-        if not (run or world.scene()):
-            raise ModevoError(f"The task {world.task.name} has nothing to draw. Watch a run's folder for its curve.")
+            controller = load_controller(name)
+            world, show = worlds.world_for(controller), partial(_show_controller, controller)
+            if not world.scene():
+                raise ModevoError(f"The task {world.task.name} has nothing to draw. Watch a run folder for its curve.")
         panel.title, panel.source = world.task.name, f"{name}, in the {worlds.name} world"
         if listener is None:
             announce(listener := listen())
         with Page(listener, panel) as page:
             page.show(world.scene())
-            if run:
-                _show_run(run, page, worlds)
-            elif leader:
-                _show_controller(leader, page, worlds)
+            show(page, worlds)
 
 
 def _protocol_before_a_leader(run: FollowedRun, choices: Choices) -> Task:
@@ -74,9 +73,9 @@ def _show_controller(controller: Controller, page: Page, worlds: "_Worlds") -> N
             page.panel.results = {worlds.name: summarise(world.task, stack(tallies))}
 
 
-def _show_run(run: FollowedRun, page: Page, worlds: "_Worlds") -> None:
+def _show_run(run: FollowedRun, page: Page, worlds: "_Worlds", *, has_scene: bool) -> None:
     """Play the run's latest leader, again and again. The curve has a thread of its own, so that no episode holds it."""
-    player, leader, version, until = Player(page, worlds.choices), None, None, 0.0
+    player, leader, version, is_champion, until = Player(page, worlds.choices), None, None, False, 0.0
 
     def is_outdated() -> bool:
         return run.version != version and (run.finished or time.monotonic() > until)
@@ -84,16 +83,15 @@ def _show_run(run: FollowedRun, page: Page, worlds: "_Worlds") -> None:
     with _updating(run, page.panel) as problems:
         while True:
             with _noting(problems, "leader"):
-                if run.version != version and page.is_watched:
-                    version, was_finished = run.version, run.finished
-                    leader = run.leader()
-                    problems["leader"] = "" if leader else NO_CHECKPOINT
-                if leader and (world := worlds.world_for(leader)).scene():
-                    who = "champion" if was_finished else "leader"
-                    caption = {f"{who} of generation": str(leader.origin.get("generations", "?"))}
+                if has_scene and page.is_watched and run.version != version:
+                    version, is_champion = run.version, run.finished
+                    leader, problems["leader"] = run.leader(), ""
+                if leader:
+                    generations = str(leader.origin.get("generations", ""))
+                    caption = {f"{'champion' if is_champion else 'leader'} of generation": generations}
+                    player.frame_seconds = FRAME_SECONDS if is_champion else SPARING_FRAME_SECONDS
                     until = time.monotonic() + SHOW_SECONDS
-                    player.play(world, leader, caption, leave=is_outdated)
-                    continue
+                    player.play(worlds.world_for(leader), leader, caption, leave=is_outdated)
             time.sleep(POLL_SECONDS)
 
 
@@ -107,7 +105,8 @@ def _updating(run: FollowedRun, panel: Panel) -> Iterator[dict[str, str]]:
             with _noting(problems, "files"):
                 run.update(panel)
                 problems["files"] = ""
-            panel.note = problems["files"] or problems["leader"]
+            has_begun = panel.curve and panel.curve.points
+            panel.note = problems["files"] or problems["leader"] or ("" if has_begun else NO_CHECKPOINT)
 
     thread = threading.Thread(target=keep_up, daemon=True)
     thread.start()

@@ -67,7 +67,7 @@ def test_markers_carry_only_changes_and_two_publishers_make_one_scene(domain, mo
     body = Shape("box", "robot", size=(1, 1, 1))
 
     def show(publisher, *shapes):
-        assert publisher.wanted
+        wait_for(lambda: publisher.wanted)
         publisher.show(list(shapes), Time())
         wait_for(lambda: messages, 20)
         heard.take(message := messages.pop())
