@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from modevo_ros.graphs.arguments import Argument, Values, checked_speed, whole_number
 from modevo_ros.graphs.families import settings_of_controller, task_of_config
 from modevo_ros.graphs.process import Process, Role, Value
-from modevo_ros.graphs.robots import REHEARSAL, Robot
+from modevo_ros.graphs.robots import JOINT_REHEARSAL, REHEARSAL, Robot
 
 _EXAMINING = {
     "overrides": Argument("", "Settings with spaces between them, as in 'steps=400 arena.cylinders=3'."),
@@ -107,8 +107,11 @@ class Drive(Job):
     nodes = ("neural_controller", "pilot")
 
     def robot_for(self, robot: Robot, controller: str) -> Robot:
-        """In simulation, a robot that the bridge would drive is rehearsed behind the bridge."""
-        profile = settings_of_controller(controller or REHEARSAL.usual).get("profile")
+        """In simulation, a robot that the bridge or the joint driver would drive is rehearsed behind that node."""
+        settings = settings_of_controller(controller or REHEARSAL.usual)
+        if robot.simulated and "kinematics" in settings:
+            return JOINT_REHEARSAL
+        profile = settings.get("profile")
         is_bridged = isinstance(profile, dict) and profile.get("sensing") in ("ranges", "scan")
         return REHEARSAL if robot.simulated and is_bridged else robot
 

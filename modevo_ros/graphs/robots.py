@@ -11,12 +11,12 @@ from modevo_ros.graphs.families import FAMILIES
 from modevo_ros.graphs.process import Process, Value
 from modevo_ros.resources import find, shipped
 
-ROBOT = Argument("sim", "sim, khepera, a profile such as thymio, or external for a world node that you start.")
+ROBOT = Argument("sim", "sim, khepera, joints, a profile such as thymio, or external for a world node of your own.")
 ROBOT_ARGUMENTS = {
     "speed": Argument("", "Simulated seconds a second while you watch; 0 for no limit. Empty: one for the task."),
     "backend": Argument("auto", "The physics; auto is pybullet if the task has it.", ("auto", "pybullet", "native")),
     "port": Argument("", "The serial port of robot:=khepera, such as /dev/ttyUSB0."),
-    "driver": Argument("", "Settings of robot:=khepera with spaces between them, as in 'baud=19200 ir_floor=80'."),
+    "driver": Argument("", "Settings of robot:=khepera or joints with spaces between them, as in 'baud=19200'."),
     "armed": Argument("false", "true lets the robot move once the checks pass, until a trial ends.", BOOLEAN),
 }
 
@@ -117,14 +117,46 @@ class Rehearsal(Robot):
 
     def processes(self, values: Values, family: str, *, preset: bool) -> list[Process]:
         controller = {"controller": values["controller"]}
-        world = {**controller, "overrides": values["overrides"], "task_file": values["task"]}
         return [
-            Process("simulator", "stand_in", world),
+            Process("simulator", "stand_in", _stand_in_parameters(values)),
             Process("robot_bridge", "robot_bridge", {**controller, **_driver_parameters(values)}),
         ]
 
     def usual_controller(self, values: Values, *tasks: str) -> str:
         return self.usual
+
+
+class Ros2Control(Robot):
+    """A jointed robot that has `joint_states` and one of ros2_control's forward command controllers."""
+
+    label, takes, nodes = "robot:=joints", ("driver", "armed"), ("joint_driver",)
+
+    def processes(self, values: Values, family: str, *, preset: bool) -> list[Process]:
+        parameters = {"driver": values["driver"], "controller": values.get("controller", "")}
+        return [Process("joint_driver", "joint_driver", {**parameters, **_driver_parameters(values)})]
+
+    def usual_config(self) -> str:
+        raise ModevoError("robot:=joints needs config:=reach or config:=hold, with overrides:=urdf=FILE.")
+
+    def usual_controller(self, values: Values, *tasks: str) -> str:
+        raise ModevoError(
+            "robot:=joints needs a controller that was evolved for your robot. "
+            "Run `modevo evolve reach urdf=FILE`, and give its folder as controller:=."
+        )
+
+
+class JointRehearsal(Ros2Control):
+    """The simulator stands in for the controller's own jointed robot, and for its forward controller."""
+
+    label, takes, nodes = Rehearsal.label, ("armed",), ("simulator", "joint_driver")
+
+    def processes(self, values: Values, family: str, *, preset: bool) -> list[Process]:
+        driver = super().processes(values | {"driver": "name=simulator"}, family, preset=preset)
+        return [Process("simulator", "joint_stand_in", _stand_in_parameters(values)), *driver]
+
+
+def _stand_in_parameters(values: Values) -> dict[str, Value]:
+    return {"controller": values["controller"], "overrides": values["overrides"], "task_file": values["task"]}
 
 
 def _driver_parameters(values: Values) -> dict[str, Value]:
@@ -146,6 +178,11 @@ def choose_robot(name: str) -> Robot:
     return PROFILED
 
 
-NAMED_ROBOTS: dict[str, Robot] = {"sim": Simulated(), "external": External(), "khepera": SerialKhepera()}
-PROFILED, REHEARSAL = Profiled(), Rehearsal()
+NAMED_ROBOTS: dict[str, Robot] = {
+    "sim": Simulated(),
+    "external": External(),
+    "khepera": SerialKhepera(),
+    "joints": Ros2Control(),
+}
+PROFILED, REHEARSAL, JOINT_REHEARSAL = Profiled(), Rehearsal(), JointRehearsal()
 ROBOTS = (*NAMED_ROBOTS.values(), PROFILED)

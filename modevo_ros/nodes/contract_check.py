@@ -208,7 +208,7 @@ class ContractCheck:
 
     def _answer(self, observation: JointState, *, late: bool = False) -> None:
         outputs = self._task.outputs
-        action = JointState(name=names(outputs), position=[float(min(max(0, p.low), p.high)) for p in outputs])
+        action = JointState(name=names(outputs), position=[port.rest for port in outputs])
         action.header.frame_id, stamp = observation.header.frame_id, observation.header.stamp
         action.header.stamp.sec, action.header.stamp.nanosec = stamp.sec - late, stamp.nanosec
         self._actions.publish(action)

@@ -12,7 +12,7 @@ from std_msgs.msg import Header, Int64
 from modevo_ros.bullet.wheeled_world import WheeledWorld
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.overrides import nested, split_settings
-from modevo_ros.networks.controller import load_controller
+from modevo_ros.networks.controller import Controller, load_controller
 from modevo_ros.nodes import contract
 from modevo_ros.nodes.base import ModevoNode
 from modevo_ros.nodes.markers import Markers
@@ -20,6 +20,7 @@ from modevo_ros.nodes.robot_state import DEPTH, RobotState, range_message
 from modevo_ros.nodes.robot_topics import command_topic
 from modevo_ros.runs.protocol import seed_for_test, task_for_test, unseen_seeds
 from modevo_ros.tasks.catalog import choose_task
+from modevo_ros.tasks.task import Task
 from modevo_ros.tasks.wheeled.profile import limited
 from modevo_ros.tasks.wheeled.task import WheeledTask
 
@@ -29,17 +30,20 @@ MAX_LAG = 0.2  # a simulation that falls further behind does not hurry to catch 
 ARENA_SECONDS = 1.0  # between pictures of it; the bridge draws the robot
 
 
+def rehearsed_task(node: ModevoNode) -> tuple[Controller, Task]:
+    """Declare a stand-in's parameters, and return the controller that they name, with its test protocol in PyBullet."""
+    controller = load_controller(node.setting("controller", "", "The controller whose robot and arena it has."))
+    settings = split_settings(node.setting("overrides", "", "key=value settings, with spaces between them."))
+    own_task = choose_task(node.setting("task_file", "", "A Python file with a task of your own; it is run.") or None)
+    return controller, task_for_test(controller, nested(settings) | own_task, "pybullet")
+
+
 class StandIn(ModevoNode):
     """It has the robot and the arena that a controller is tested in. Like a real robot, it keeps its last speed."""
 
     def __init__(self) -> None:
         super().__init__("simulator")
-        controller = load_controller(self.setting("controller", "", "The controller whose robot and arena it has."))
-        settings = split_settings(self.setting("overrides", "", "key=value settings, with spaces between them."))
-        own_task = choose_task(
-            self.setting("task_file", "", "A Python file with a task of your own; it is run.") or None
-        )
-        task = task_for_test(controller, nested(settings) | own_task, "pybullet")
+        controller, task = rehearsed_task(self)
         if not isinstance(task, WheeledTask) or task.profile.sensing == "khepera":
             raise ModevoError(f"{controller.source}: is not for a robot that the bridge drives, so none can stand in.")
         self._profile, self._period, seed = task.profile, task.period, seed_for_test(controller, None)

@@ -21,6 +21,8 @@ TASKS = {
     "cartpole": "modevo_ros.tasks.cartpole.task:Cartpole",
     "blimp": "modevo_ros.tasks.blimp.task:Blimp",
     "double_pole": "modevo_ros.tasks.double_pole.task:DoublePole",
+    "reach": "modevo_ros.tasks.jointed.reach:Reach",
+    "hold": "modevo_ros.tasks.jointed.hold:Hold",
 }
 
 _OWN: dict[str, type[Task]] = {}  # users' tasks that this process has been given

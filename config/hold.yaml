@@ -1,0 +1,18 @@
+task: hold
+generations: 150
+population: 48
+episodes: 2
+shared_episodes: false
+test_episodes: 200
+network:
+  architecture: mlp
+  hidden: 8
+  weight_limit: 10
+search:
+  algorithm: strategy
+  sigma: 0.02
+  rate: 0.01
+variation:
+  mass: 0.2
+  friction: 0.02
+  delay: 1
