@@ -1,5 +1,6 @@
 """The Python interface: what `modevo evolve`, `modevo evaluate` and `modevo study` do."""
 
+import functools
 import logging
 import os
 import shutil
@@ -12,8 +13,9 @@ from modevo_ros.errors import ModevoError
 from modevo_ros.files.overrides import Overrides, merge, nested
 from modevo_ros.networks.controller import Controller, load_controller
 from modevo_ros.resources import RECORD, is_run
+from modevo_ros.runs.archive import Archive, load_archive
 from modevo_ros.runs.champion import summary_of
-from modevo_ros.runs.config import choose_config
+from modevo_ros.runs.config import check_code_is_used, choose_config
 from modevo_ros.runs.examine import examine
 from modevo_ros.runs.folder import new_folder
 from modevo_ros.runs.layers import with_task
@@ -21,6 +23,7 @@ from modevo_ros.runs.protocol import task_for_test
 from modevo_ros.runs.results import Result
 from modevo_ros.runs.run import Run
 from modevo_ros.runs.unused import check_episodes_differ
+from modevo_ros.tasks.catalog import OwnCode
 
 _log = logging.getLogger(__name__)
 
@@ -32,6 +35,11 @@ class Outcome:
     folder: Path
     champion: Controller
     summary: dict[str, Any]
+
+    @functools.cached_property
+    def archive(self) -> Archive:
+        """The archive or the front of a search that keeps one, such as `map_elites` or `nsga2`."""
+        return load_archive(self.folder)
 
 
 @dataclass(frozen=True)
@@ -57,7 +65,7 @@ def evolve(
     *,
     out: str | os.PathLike[str] | None = None,
     workers: int | None = None,
-    task: str | os.PathLike[str] | None = None,
+    task: OwnCode = None,
     progress: Callable[[Run], object] | None = None,
     **settings: Any,
 ) -> Outcome:
@@ -68,7 +76,8 @@ def evolve(
         overrides: Settings over the config's, as in `{"network.architecture": "hidden"}` or `["seed=2"]`.
         out: The run folder. By default a new one under `runs/`.
         workers: Threads; by default one for each core. The result does not depend on it.
-        task: A Python file with a task of your own, or a task's name, in place of the config's.
+        task: A Python file, a class or a list of classes with your own task, network, search or operator; or a task's
+            name. A task takes the place of the config's, and the others are chosen by their names, like ours.
         progress: Called with the `Run` after each generation. Its `population` and `scores` are that generation's,
             and its `stop()` ends the search: the champion is still chosen, and the same call again goes on.
         settings: More overrides, as in `seed=2`.
@@ -106,7 +115,7 @@ def evaluate(
     episodes: int | None = None,
     seed: int | None = None,
     workers: int | None = None,
-    task: str | os.PathLike[str] | None = None,
+    task: OwnCode = None,
 ) -> Result:
     """Put a controller through its task's test protocol, on episodes that no search has seen.
 
@@ -117,7 +126,7 @@ def evaluate(
         episodes: By default as many as its run was tested on, and 10 in another world.
         seed: Chooses the episodes, which start alike in every world. By default its run's.
         workers: Threads or processes; by default one for each core.
-        task: The Python file of a task of your own.
+        task: The Python file or the class of a task of your own.
     """
     if not isinstance(controller, Controller):
         controller = load_controller(controller)
@@ -140,7 +149,7 @@ def study(
     *,
     out: str | os.PathLike[str] | None = None,
     workers: int | None = None,
-    task: str | os.PathLike[str] | None = None,
+    task: OwnCode = None,
     scheduler: str | None = None,
     progress: Callable[[int, int, int], object] | None = None,
     force: bool = False,
@@ -152,7 +161,7 @@ def study(
         overrides: Keys of the study or of its configs, as in `{"seeds": 5, "grid.population": [50, 100]}`.
         out: The study's folder. By default a new one under `runs/`.
         workers: Processes on this machine; by default one for each core. Results do not depend on it.
-        task: A Python file with a task of your own, or a task's name, in place of the configs'.
+        task: As for `evolve`.
         scheduler: The address of a Dask scheduler, to use in place of this machine's cores.
         progress: Called at the start and after each run with three counts: runs ended, runs failed and all runs.
         force: Replace files of the report that you have changed.
@@ -162,6 +171,7 @@ def study(
 
     folder = None if out is None else Path(out).expanduser()
     chosen = choose_study(name, with_task(overrides, task), folder)
+    check_code_is_used(task, chosen.conditions.values())
     folder = folder or new_folder(name)
     try:
         failed = conduct(chosen, folder, workers=workers, scheduler=scheduler, progress=progress)

@@ -1,4 +1,7 @@
-"""All that a task of your own imports. docs/own_task.md and docs/wheeled.md describe each name."""
+"""All that your own task, network or search imports.
+
+docs/own_task.md, docs/wheeled.md and docs/research.md describe each name.
+"""
 
 from modevo_ros.files.schema import SettingError, setting
 from modevo_ros.kernels.chance import Stream, noise, spread, uniform, uniform_where
@@ -7,9 +10,16 @@ from modevo_ros.kernels.grid import Grid, look_up
 from modevo_ros.kernels.lanes import Lanes, Mask, Words, floor, sqrt, to_lanes, to_words, where
 from modevo_ros.kernels.layout import Rows, derived
 from modevo_ros.kernels.maths import any_lane, atan2, clip, cos, exp, maximum, minimum, nearest, sin, tanh, wrap
+from modevo_ros.networks.circuit import Activation
+from modevo_ros.networks.fixed import FixedArchitecture
 from modevo_ros.networks.ports import Port
+from modevo_ros.networks.variable import VariableArchitecture
+from modevo_ros.networks.wiring import Wiring
+from modevo_ros.search.algorithm import Algorithm, Draw
+from modevo_ros.search.breeding import BreedingAlgorithm, Operator
 from modevo_ros.tasks.python_task import PythonTask
 from modevo_ros.tasks.scene import Shape
+from modevo_ros.tasks.scores import Scores
 from modevo_ros.tasks.tally import NamedValues, Tally
 from modevo_ros.tasks.task import Episode, Task
 from modevo_ros.tasks.wheeled.arena import Arena
@@ -17,7 +27,14 @@ from modevo_ros.tasks.wheeled.goal import GoalState, GoalTask, goal_distance
 from modevo_ros.tasks.wheeled.motion import roll
 from modevo_ros.tasks.wheeled.placing import spot_near_robot
 from modevo_ros.tasks.wheeled.plan import FloorPlan, floor_plan
-from modevo_ros.tasks.wheeled.queries import cast_ray, cylinder_distance, obstacle_distance, wall_distance
+from modevo_ros.tasks.wheeled.queries import (
+    cast_ray,
+    cast_rays,
+    cylinder_distance,
+    obstacle_distance,
+    wall_distance,
+    way_to_wall,
+)
 from modevo_ros.tasks.wheeled.scene import arena_shapes, chassis_shapes, goal_shapes
 from modevo_ros.tasks.wheeled.state import CONTACTS, ArenaState
 from modevo_ros.tasks.wheeled.task import WheeledState, WheeledTask, reset_robot, sense_distances
@@ -25,9 +42,14 @@ from modevo_ros.tasks.world import World
 
 __all__ = [
     "CONTACTS",
+    "Activation",
+    "Algorithm",
     "Arena",
     "ArenaState",
+    "BreedingAlgorithm",
+    "Draw",
     "Episode",
+    "FixedArchitecture",
     "FloorPlan",
     "GoalState",
     "GoalTask",
@@ -35,22 +57,27 @@ __all__ = [
     "Lanes",
     "Mask",
     "NamedValues",
+    "Operator",
     "Port",
     "PythonTask",
     "Rows",
+    "Scores",
     "SettingError",
     "Shape",
     "Stream",
     "Tally",
     "Task",
+    "VariableArchitecture",
     "WheeledState",
     "WheeledTask",
+    "Wiring",
     "Words",
     "World",
     "any_lane",
     "arena_shapes",
     "atan2",
     "cast_ray",
+    "cast_rays",
     "chassis_shapes",
     "clip",
     "cos",
@@ -83,6 +110,7 @@ __all__ = [
     "uniform",
     "uniform_where",
     "wall_distance",
+    "way_to_wall",
     "where",
     "wrap",
 ]

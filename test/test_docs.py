@@ -8,6 +8,7 @@ from modevo_ros.files.schema import fields_of
 from modevo_ros.networks.network import Architecture
 from modevo_ros.runs.config import Config
 from modevo_ros.search.algorithm import Algorithm
+from modevo_ros.search.breeding import Operator
 from modevo_ros.tasks.catalog import TASKS, task_class
 
 ROOT = Path(__file__).parents[1]
@@ -24,7 +25,9 @@ def keys(cls):
 
 def test_every_setting_is_in_the_docs():
     classes = [Config, *(task_class({"task": name}, "") for name in TASKS)]
-    classes += [choice.option(name) for choice in (Architecture, Algorithm) for name in choice.options]
+    classes += [
+        choice.options[name] for choice in (Architecture, Algorithm, Operator) for name in choice.options.shipped
+    ]
     quoted = set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", "\n".join(PAGES.values())))))
     assert {key for cls in classes for key in keys(cls)} - quoted == set()
 

@@ -21,7 +21,10 @@ pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compil
 STRICT = ("-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Wdouble-promotion", "-Werror", "-O1")
 # GNU C fuses multiplications and additions unless the source forbids it.
 FUSING = ("-std=gnu11", "-O2", *["-march=native"] * (platform.machine() == "x86_64"))
-CASES = [("khepera_nolfi", {"network.architecture": name}) for name in Architecture.options] + [
+CASES = [
+    ("khepera_nolfi", {"network.architecture": name}) for name in Architecture.options.shipped if name != "circuit"
+] + [
+    ("khepera_nolfi", {"network": {"architecture": "mlp", "hidden": [5, 3], "activation": "relu", "prune_below": 1}}),
     ("khepera_nolfi", {"network": {"architecture": "emergent_modular", "modules": 1}}),
     ("khepera_nolfi", {"network": {"architecture": "emergent_modular", "modules": 4, "memory": 2}}),
     ("cartpole", {"network": {"architecture": "mlp", "recurrent": True, "updates": 3}}),

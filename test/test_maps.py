@@ -118,7 +118,7 @@ def test_a_study_sends_a_map_and_a_urdf_to_a_worker_that_shares_no_disk(absolute
     (home := tmp_path / "home" / "maps").mkdir(parents=True)
     file = write_map(home, GREY, image=str(home.parent / "map.pgm") if absolute else "../map.pgm")
     config = load_config("goto", SMALL | {"arena.map": file, "profile.urdf": write_robot(home.parent), "test.steps": 5})
-    job, digests = Job(config.to_plain(), None, 1), config.task.fingerprint()
+    job, digests = Job(config.to_plain(), (), 1), config.task.fingerprint()
     remote = RemoteJob(job, input_files(job), {})
     shutil.rmtree(home.parent)
     reply = work_far_away(remote)

@@ -52,7 +52,7 @@ SHORT = {"generations": 1, "population": 4, "workers": 1}
 
 @pytest.fixture(autouse=True)
 def no_task_is_known(monkeypatch):
-    monkeypatch.setattr(catalog, "_OWN", {})
+    monkeypatch.setattr(catalog.CATALOG, "own", {})
 
 
 def test_the_example_learns_and_reaches_every_command(tmp_path, capsys):
@@ -63,7 +63,7 @@ def test_the_example_learns_and_reaches_every_command(tmp_path, capsys):
     assert summary["test"]["native"]["success_rate"] > 0.9
     assert summary["files"]["task"] == hashlib.sha256(EXAMPLE.read_bytes()).hexdigest()
 
-    catalog._OWN.clear()
+    catalog.CATALOG.own.clear()
     controller = modevo_ros.load_controller(run)  # all that the controller node needs
     assert controller.step([0.3, 0.0])[0] < 0 < controller.step([-0.3, 0.0])[0]
     assert main(["export", run, "--out", str(tmp_path / "c")]) == 0

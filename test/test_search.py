@@ -9,7 +9,7 @@ from modevo_ros.search.genetic import Genetic
 from modevo_ros.tasks.scores import Scores
 
 NETWORK = load_config("khepera_nolfi").built_network
-FIXED = NETWORK.architecture.algorithms
+FIXED = ("genetic", "strategy", "cmaes")
 
 
 def population():
@@ -53,7 +53,7 @@ def test_crossover_joins_a_parents_head_to_another_genomes_tail():
 @pytest.mark.parametrize("name", FIXED)
 def test_each_algorithm_climbs_past_unscored_genomes_and_survives_a_checkpoint(name):
     network = load_config("khepera_nolfi", ["network.architecture=feedforward"]).built_network
-    search, goal = Algorithm.option(name)(), np.random.default_rng(0).uniform(-5, 5, 32)
+    search, goal = Algorithm.options[name](), np.random.default_rng(0).uniform(-5, 5, 32)
     state = search.start(network, 41, Draw(1, 0))
     for generation in range(1, 300):
         genomes = search.ask(network, state)
@@ -68,6 +68,6 @@ def test_each_algorithm_climbs_past_unscored_genomes_and_survives_a_checkpoint(n
 
 @pytest.mark.parametrize("name", FIXED)
 def test_each_algorithm_can_start_round_an_ancestor(name):
-    search, ancestor = Algorithm.option(name)(), np.random.default_rng(0).uniform(-8, 8, 128).astype(np.float32)
+    search, ancestor = Algorithm.options[name](), np.random.default_rng(0).uniform(-8, 8, 128).astype(np.float32)
     genomes = search.ask(NETWORK, search.start(NETWORK, 100, Draw(1, 0), ancestor))
     assert np.abs(np.median(genomes, axis=0) - ancestor).mean() < 0.5 and len(np.unique(genomes, axis=0)) > 90

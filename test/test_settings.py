@@ -24,6 +24,7 @@ CASES = {
     "avoid_turtlebot3": {},
     "discriminate": {},
     "goto_turtlebot3": {"arena.rooms": 1},
+    "maze": {},
     "cartpole": {},
     "blimp": {},
     "double_pole": {"steps": 300},

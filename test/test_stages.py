@@ -154,7 +154,7 @@ class Sums(Task):
 
 @pytest.fixture(autouse=True)
 def no_task_is_known(monkeypatch):
-    monkeypatch.setattr(catalog, "_OWN", {})
+    monkeypatch.setattr(catalog.CATALOG, "own", {})
 
 
 @pytest.fixture(scope="module")

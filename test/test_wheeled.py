@@ -281,7 +281,7 @@ def test_the_example_learns_to_follow_a_wall_and_does_so_in_pybullet(tmp_path):
     assert evaluate(outcome.champion, backend="pybullet", episodes=4, workers=1, task=example)["mean_fitness"] > 0.2
 
 
-@pytest.mark.parametrize("name", ["avoid", "discriminate", "goto"])
+@pytest.mark.parametrize("name", ["avoid", "discriminate", "goto", "maze"])
 def test_a_shipped_task_uses_only_what_kit_exports(name):
     imports = ast.walk(ast.parse((ROOT / "modevo_ros" / "tasks" / f"{name}.py").read_text()))
     ours = [node for node in imports if isinstance(node, ast.ImportFrom) and node.module.startswith("modevo_ros")]

@@ -13,7 +13,7 @@ def add_overrides(parser: ArgumentParser, example: str) -> None:
 
 def add_task(parser: ArgumentParser) -> None:
     """`runs.layers.with_task` turns it into an override."""
-    parser.add_argument("--task", metavar="FILE", help="a Python file with a task of your own; it is run")
+    parser.add_argument("--task", metavar="FILE", help="a Python file with your own task, network or search; it is run")
 
 
 def add_world(parser: ArgumentParser) -> None:

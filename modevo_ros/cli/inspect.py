@@ -39,4 +39,6 @@ def run(arguments: Namespace) -> None:
     found = write_inspection(subject, out, force=arguments.force)
     if "modules_used" in found:
         print("{modules_used} of {modules} modules and {combinations_used} combinations are used.".format(**found))
+    if (q := found["modularity"]["q"]) is not None:
+        print(f"Modularity Q: {q:.3f}")
     print(f"Inspection: {out / PAGE}")

@@ -24,7 +24,7 @@ KINDS = {
         "a run's champion.json, or its folder",
         "Give it to `modevo evaluate`, or start a run from it with ancestor=FILE.",
     ),
-    "task": Kind("a task's Python file", "a .py file with a subclass of Task", "It goes in --task FILE.", (".py",)),
+    "task": Kind("a task's Python file", "a .py file with your own classes", "It goes in --task FILE.", (".py",)),
     "map": Kind("a Nav2 map", "a YAML file with `image` and `resolution`", "It goes in arena.map=FILE."),
     "pool": Kind("a ModNet pool", "a YAML file with `modules`", "It goes in network.pool=FILE."),
     "pattern": Kind("a ModNet pattern", "a YAML file with `pattern`", "It goes in network.pattern=FILE."),

@@ -11,8 +11,8 @@ from modevo_ros.files.reading import Key, parse_yaml, scalar
 Overrides: TypeAlias = Iterable[str] | Mapping[str, Any]
 """`["arena.cylinders=3"]`, `{"arena.cylinders": 3}` or `{"arena": {"cylinders": 3}}`."""
 
-# Keys that choose their section's kind. Changing one drops the section's other keys, which were the old kind's.
-_TAGS = ("architecture", "algorithm")
+# The key that chooses each section's kind. Changing it drops the section's other keys, which were the old kind's.
+_TAGS = {"network": "architecture", "search": "algorithm", "breeding": "operator"}
 _HERE = Path()
 BASE = "base"
 """The key that names what a section starts from. A name that keys are laid over moves there, as a `Key`."""
@@ -20,14 +20,13 @@ BASE = "base"
 
 def merge(base: dict[str, Any], layer: Overrides) -> dict[str, Any]:
     """Return `base` with `layer` over it; neither is changed."""
-    layer = nested(layer)
-    if any(tag in layer and base.get(tag, layer[tag]) != layer[tag] for tag in _TAGS):
-        return layer
     merged = dict(base)
-    for name, value in layer.items():
+    for name, value in nested(layer).items():
         below = _as_section(merged, name)
         merged.pop(name, None)  # so that the key with the newer place stays
         extends = below is not None and isinstance(value, dict) and not names_a_base(value)
+        if below and extends and (tag := _TAGS.get(name)) in below and tag in value:
+            extends = below[tag] == value[tag]
         merged[name] = merge(below or {}, value) if extends else value
     return merged
 

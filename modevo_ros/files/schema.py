@@ -3,15 +3,16 @@
 import contextlib
 import dataclasses
 import functools
+import inspect
 import math
-import pkgutil
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from types import UnionType
+from types import NoneType, UnionType
 from typing import Any, ClassVar, Literal, Self, TypeVar, get_args, get_origin, get_type_hints
 
 from modevo_ros.errors import ModevoError, suggest, suggest_key
+from modevo_ros.files.catalog import Catalog
 from modevo_ros.files.overrides import BASE, merge, names_a_base, nested
 from modevo_ros.files.reading import Key, read_yaml, scalar
 from modevo_ros.resources import find, shipped
@@ -57,20 +58,31 @@ class UnknownKeyError(ModevoError):
         return ModevoError, self.args
 
 
-class Choice:
-    """A section whose keys depend on one of them, the `tag`. `options` maps its values to `module:Class`."""
+class Inheriting:
+    """A dataclass of settings whose subclasses can give one a new default with a plain line, as in `steps = 250`."""
+
+    def __init_subclass__(cls) -> None:
+        annotations = dict(inspect.get_annotations(cls))
+        inherited: dataclasses.Field[Any]
+        for inherited in dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ():
+            value = vars(cls).get(inherited.name, inherited)
+            if not isinstance(value, dataclasses.Field):  # it keeps its range and its line in the docs
+                annotations.setdefault(inherited.name, inherited.type)
+                default: Any = {"default_factory": value.copy} if isinstance(value, dict | list) else {"default": value}
+                setattr(cls, inherited.name, dataclasses.field(**default, metadata=inherited.metadata))
+        cls.__annotations__ = annotations
+
+
+class Choice(Inheriting):
+    """A section whose keys depend on one of them, the `tag`. `options` has the class for each of its values."""
 
     tag: ClassVar[str]
-    options: ClassVar[dict[str, str]]
-
-    @classmethod
-    def option(cls, name: str) -> Any:
-        return pkgutil.resolve_name(cls.options[name])
+    options: ClassVar[Catalog]
 
     @property
     def choice(self) -> str:
-        own = f"{type(self).__module__}:{type(self).__name__}"
-        return next(name for name, target in self.options.items() if target == own)
+        """The value of the `tag` that chooses this class."""
+        return self.options.name_of(type(self))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -173,7 +185,7 @@ def dotted_keys(cls: Any, data: Any = None, within: str = "") -> Iterator[str]:
         yield within + cls.tag
         if str(section.get(cls.tag)) not in cls.options:
             return
-        cls = cls.option(section[cls.tag])
+        cls = cls.options[section[cls.tag]]
     for name, (_, hint) in fields_of(cls).items():
         yield within + name
         hint = get_args(hint)[0] if get_origin(hint) is UnionType else hint
@@ -187,8 +199,10 @@ def parse_at(hint: Any, value: Any, place: Place) -> Any:
     origin, args = get_origin(hint), get_args(hint)
     if hint is Any or (dataclasses.is_dataclass(value) and isinstance(value, hint)):
         return value
-    if origin is UnionType:  # only `T | None`
-        return None if value is None else parse_at(args[0], value, place)
+    if origin is UnionType:  # only `T | None` and `T | tuple[T, ...]`
+        if args[1] is NoneType:
+            return None if value is None else parse_at(args[0], value, place)
+        return parse_at(args[isinstance(value, list)], value, place)
     if origin is Literal:
         if value not in args:
             raise place.error(f"is {value!r}, which is not known. {suggest(value, map(str, args))}")
@@ -215,18 +229,17 @@ def parse_at(hint: Any, value: Any, place: Place) -> Any:
     if issubclass(hint, Choice) and "options" in vars(hint):
         name = section.get(hint.tag)
         if not isinstance(name, str) or name not in hint.options:
-            found = "is missing." if name is None else f"is {name!r}, which is not known."
-            raise _locate(section, hint.tag, place).error(f"{found} {suggest(name, hint.options)}")
+            raise _locate(section, hint.tag, place).error(hint.options.describe_unknown(name))
         rest = {key: item for key, item in section.items() if key != hint.tag}
         _refuse_keys_of_other_options(hint, name, rest, place)
-        return _parse_section(hint.option(name), rest, place)
+        return _parse_section(hint.options[name], rest, place)
     return _parse_section(hint, section, place)
 
 
 def _refuse_keys_of_other_options(choice: type[Choice], chosen: str, section: dict[str, Any], place: Place) -> None:
     for key in section:
-        if key not in fields_of(choice.option(chosen)):
-            owners = [name for name in choice.options if key in fields_of(choice.option(name))]
+        if key not in fields_of(choice.options[chosen]):
+            owners = [name for name in choice.options.known() if key in fields_of(choice.options[name])]
             if owners:
                 fix = f"Remove it, or set {place.child(choice.tag).key} to {' or '.join(owners)}."
                 raise place.child(key).error(f"is not a known key of {chosen}. {fix}")

@@ -10,7 +10,7 @@ from modevo_ros.graphs.robots import JOINT_REHEARSAL, REHEARSAL, Robot
 
 _EXAMINING = {
     "overrides": Argument("", "Settings with spaces between them, as in 'steps=400 arena.cylinders=3'."),
-    "task": Argument("", "A Python file with a task of your own; it is run."),
+    "task": Argument("", "A Python file with your own task, network or search; it is run."),
     "episodes": Argument("5", "Unseen episodes in which the controller is examined."),
 }
 
@@ -63,7 +63,7 @@ class Evolve(Job):
         return values | {"config": config, "overrides": f"{robot.settings(values)} {values['overrides']}".strip()}
 
     def task(self, values: Values) -> str:
-        return values["task"] or task_of_config(values["config"])
+        return task_of_config(values["config"]) if values["config"] else values["task"]
 
     def processes(self, launch: str, values: Values) -> list[Process]:
         parameters = (

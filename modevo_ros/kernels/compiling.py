@@ -31,7 +31,13 @@ def _stage_options(function: Callable[..., Any]) -> dict[str, Any]:
 
 def inline(function: Function) -> Function:
     """Make a function callable from stages and kernels, at no cost."""
+    vars(function)["is_inline"] = True
     return register_jitable(forceinline=True, **_stage_options(function))(function)
+
+
+def is_inline(function: Callable[..., Any]) -> bool:
+    """Return whether a function is under `@inline`, or is a copy of one that is."""
+    return hasattr(function, "is_inline")
 
 
 def _jit(function: Any, variant: str = "", **options: Any) -> Any:

@@ -22,7 +22,7 @@ from numpy.typing import NDArray
 from modevo_ros.kernels.compiling import inline, unchecked_stage
 from modevo_ros.kernels.lanes import Lanes, to_lanes, where
 from modevo_ros.kernels.layout import Floats, Index, Rows
-from modevo_ros.kernels.maths import clip, nearest, tanh
+from modevo_ros.kernels.maths import clip, maximum, nearest, tanh
 from modevo_ros.networks.ports import Ports
 
 ONE = 0  # the row that holds 1
@@ -44,6 +44,7 @@ class Activation(IntEnum):
     TANH = 1
     LOGISTIC = 2
     SIGNED_LOGISTIC = 3  # 2·logistic − 1: a logistic motor neuron on the outputs' scale
+    RELU = 4
 
 
 class Unit(NamedTuple):
@@ -115,6 +116,8 @@ def _activate(activation: int, value: Lanes) -> Lanes:
         return value
     if activation == Activation.TANH:
         return tanh(value)
+    if activation == Activation.RELU:
+        return maximum(value, 0.0)
     signed = tanh(0.5 * value)
     return 0.5 * signed + 0.5 if activation == Activation.LOGISTIC else signed
 

@@ -5,12 +5,13 @@ import hashlib
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from modevo_ros.errors import ModevoError, suggest
+from modevo_ros.files.catalog import code_of
 from modevo_ros.files.formats import check_format, stored
 from modevo_ros.files.reading import parse_json, read_bytes, refuse_other_kind
 from modevo_ros.files.schema import SettingError, parse, plain
@@ -20,14 +21,24 @@ from modevo_ros.networks.circuit import Circuit, Unit
 from modevo_ros.networks.forward import ForwardPass
 from modevo_ros.networks.network import Architecture, Genome, Network
 from modevo_ros.networks.ports import Ports, names
+from modevo_ros.networks.written import WrittenCircuit
 from modevo_ros.resources import RECORD, find, find_in_run, is_run, resume_command, shipped
 
 LARGEST_INPUT = 1e30  # a larger one could overflow float32 in a sum
 CHAMPION = "champion.json"  # a run folder's controller file
 
 
+class EvolvedAs(NamedTuple):
+    """The `network` section and the genome that a controller had in its search, as plain data."""
+
+    network: dict[str, Any]
+    genome: Any
+
+
 class Controller:
     """Maps observations to actions, both in SI units and in the order of `inputs` and `outputs`.
+
+    One of a user's network becomes the architecture `circuit`, which runs without their code. See `evolved_as`.
 
     Attributes:
         period: The seconds in a control step.
@@ -48,6 +59,10 @@ class Controller:
         origin: dict[str, Any] | None = None,
         source: str = "controller",
     ) -> None:
+        if code_of(network.architecture):
+            origin = (origin or {}) | EvolvedAs(plain(network.architecture), network.dump(genome))._asdict()
+            circuit, genome = network.decode(genome)
+            network = WrittenCircuit.of(circuit, genome).build(network.inputs, network.outputs)
         self.network, self.genome, self.period = network, genome, period
         self.task, self.test, self.origin, self.source = task, test or {}, origin or {}, source
         self.inputs, self.outputs = network.inputs, network.outputs
@@ -56,6 +71,13 @@ class Controller:
     def _forward(self) -> ForwardPass:
         """Not before it is needed: decoding may compile, and a driver that only checks the ports must not stall."""
         return ForwardPass(*self.network.decode(self.genome), self.inputs, self.outputs)
+
+    @property
+    def evolved_as(self) -> EvolvedAs:
+        """Its own network and genome; or, if it is the circuit of a user's network, those that `origin` keeps."""
+        if isinstance(network := self.origin.get("network"), dict) and "architecture" in network:
+            return EvolvedAs(network, self.origin.get("genome"))
+        return EvolvedAs(plain(self.network.architecture), self.network.dump(self.genome))
 
     @property
     def circuit(self) -> Circuit:

@@ -1,88 +1,70 @@
-"""Networks of one topology, whose genome is a vector of weights, and a builder for their circuits."""
+"""Networks of one topology, whose genome is a vector of weights."""
 
+import functools
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from modevo_ros.errors import ModevoError
+from modevo_ros.files.catalog import blaming_own
 from modevo_ros.files.schema import SettingError, setting
 from modevo_ros.kernels.layout import Floats
-from modevo_ros.networks.circuit import MAX_WEIGHTS, Activation, Circuit, Kind, Unit
+from modevo_ros.networks.circuit import ONE, Kind
 from modevo_ros.networks.network import Architecture, Batch, Genomes, Network
 from modevo_ros.networks.ports import Ports
-
-
-class Wiring:
-    """Collects units, and notes which gene gives each weight."""
-
-    def __init__(self, inputs: Ports, outputs: Ports) -> None:
-        self.ports, self.output_ports = inputs, outputs
-        self.inputs = list(range(1, len(inputs) + 1))
-        self.units: list[Unit] = []
-        self.genes = 0
-        self.gene_of_weight: list[int] = []  # −1 − i for constant i
-        self.constants: list[float] = []
-        self.modules: list[list[range]] = []  # for each motor, the genes of each competing module
-        self.updates = 1
-        self._rows = len(inputs) + 1
-
-    def rows(self, count: int) -> list[int]:
-        self._rows += count
-        return list(range(self._rows - count, self._rows))
-
-    def new_genes(self, count: int) -> list[int]:
-        self.genes += count
-        if self.genes > MAX_WEIGHTS:
-            raise SettingError("", f"needs over {MAX_WEIGHTS:,} weights. Make the network smaller.")
-        return list(range(self.genes - count, self.genes))
-
-    def constant(self, value: float) -> int:
-        """A stand-in for a gene that always has this value."""
-        self.constants.append(value)
-        return -len(self.constants)
-
-    def neuron(self, sources: list[int], activation: Activation, genes: list[int] | None = None) -> int:
-        """The row of a new weighted sum, with new genes unless given."""
-        self.gene_of_weight += genes or self.new_genes(len(sources))
-        self.units.append(Unit(Kind.SUM, activation, self.rows(1)[0], sources))
-        return self.units[-1].target
-
-    def winner(self, pairs: Sequence[tuple[int, int]], activation: Activation) -> int:
-        """The row of the value whose selector is highest among the (selector, value) `pairs`."""
-        self.units.append(Unit(Kind.WINNER, activation, self.rows(2)[0], [row for pair in pairs for row in pair]))
-        return self.units[-1].target
-
-    def remember(self, rows: list[int], context: list[int]) -> None:
-        """Copy `rows` to `context`, where the next update reads them."""
-        self.units += [Unit(Kind.COPY, Activation.LINEAR, to, [row]) for row, to in zip(rows, context, strict=True)]
+from modevo_ros.networks.wiring import Wiring
 
 
 @dataclass(frozen=True)
 class FixedArchitecture(Architecture):
-    algorithms: ClassVar[tuple[str, ...]] = ("genetic", "strategy", "cmaes")
+    """The base of a network whose topology its settings give. Every search but `modnet` can evolve it."""
 
     weight_limit: float = setting(10.0, "Weights and biases lie within ± this.", low=0.001, high=1000)
+    prune_below: float = setting(0.0, "A gene that is nearer to 0 than this gives the weight 0.", low=0)
 
+    def __post_init__(self) -> None:
+        if self.prune_below >= self.weight_limit:
+            raise SettingError("prune_below", f"would prune every weight. Keep it below {self.weight_limit:g}.")
+
+    @abstractmethod
     def wire(self, wiring: Wiring, motors: int) -> list[int]:
-        """Add the units, and give the rows that drive the motors."""
-        raise NotImplementedError
+        """Add the neurons to `wiring`, and return the one that drives each of the task's `motors` outputs."""
 
     def build(self, inputs: Ports, outputs: Ports) -> "FixedNetwork":
         return FixedNetwork(self, inputs, outputs)
 
 
 class FixedNetwork(Network):
+    """A population of its genomes is a float32 array of shape (genomes, `genes`).
+
+    Attributes:
+        genes: The length of a genome.
+        weight_limit: The bound within which a search should keep each gene.
+    """
+
     def __init__(self, architecture: FixedArchitecture, inputs: Ports, outputs: Ports) -> None:
         super().__init__(architecture, inputs, outputs)
         wiring = Wiring(inputs, outputs)
-        motors = architecture.wire(wiring, len(outputs))
-        self.circuit = Circuit.of(len(inputs), wiring.units, motors, wiring.updates)
-        self.genes, self.modules, self.weight_limit = wiring.genes, wiring.modules, architecture.weight_limit
+        with blaming_own(architecture):
+            motors = architecture.wire(wiring, len(outputs))
+        self.circuit = wiring.circuit(motors)
+        self.genes, self.weight_limit = wiring.genes, architecture.weight_limit
+        self._prune_below = architecture.prune_below
         self._constants = np.array(wiring.constants[::-1], np.float32)
         self._gene_of_weight = wiring.gene_of_weight
         self._one_to_one = wiring.gene_of_weight == list(range(wiring.genes))
+
+    @functools.cached_property
+    def fan_in(self) -> NDArray[np.int64]:
+        """For each gene, how many values its neuron reads, the bias apart; 0 for a gene that is a bias."""
+        links = (np.not_equal(unit.sources, ONE) for unit in self.circuit.units() if unit.kind == Kind.SUM)
+        by_gene = np.zeros(self.genes + len(self._constants), np.int64)
+        by_gene[self._gene_of_weight] = np.concatenate([is_link * is_link.sum() for is_link in links])
+        return by_gene[: self.genes]
 
     def checked(self, genomes: Genomes) -> Floats:
         genes = self._as_array(genomes)
@@ -105,16 +87,18 @@ class FixedNetwork(Network):
 
     def _weights(self, genomes: Genomes) -> Floats:
         genes = self._as_array(genomes)
+        if self._prune_below:
+            genes = np.where(np.abs(genes) < self._prune_below, np.float32(0), genes)
         if self._one_to_one:
             return genes
         return np.hstack([genes, np.tile(self._constants, (len(genes), 1))])[:, self._gene_of_weight]
 
     def join(self, populations: Sequence[Floats]) -> Floats:
-        return np.concatenate(populations)
+        return np.concatenate(populations, dtype=np.float32)
 
     def batch(self, genomes: Genomes) -> Batch:
         weights = self._weights(genomes)
-        starts = np.arange(0, weights.size, weights.shape[1], dtype=np.int64)
+        starts = np.arange(len(weights), dtype=np.int64) * weights.shape[1]
         return Batch(self.circuit.code, np.zeros(len(weights), np.int64), weights.ravel(), starts)
 
     def dump(self, genome: Floats) -> list[float]:

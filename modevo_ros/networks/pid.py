@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from modevo_ros.errors import suggest
 from modevo_ros.files.schema import SettingError, setting
 from modevo_ros.networks.circuit import ONE, Activation
-from modevo_ros.networks.fixed import FixedArchitecture, FixedNetwork, Wiring
+from modevo_ros.networks.fixed import FixedArchitecture, FixedNetwork
 from modevo_ros.networks.ports import Ports, names
+from modevo_ros.networks.wiring import Wiring
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Pid(FixedArchitecture):
         return super().build(inputs, outputs)
 
     def wire(self, wiring: Wiring, motors: int) -> list[int]:
-        errors, outputs = dict(zip(names(wiring.ports), wiring.inputs, strict=True)), names(wiring.output_ports)
+        errors, outputs = dict(zip(names(wiring.input_ports), wiring.inputs, strict=True)), names(wiring.output_ports)
         loops = self.loops or [Loop(sensor, {motor: 1.0}) for sensor in errors for motor in outputs]
         parts = {name: self._parts(wiring, errors[name]) for name in dict.fromkeys(loop.input for loop in loops)}
         commands = [(wiring.neuron(parts[loop.input], Activation.LINEAR), loop.outputs) for loop in loops]
@@ -46,7 +47,7 @@ class Pid(FixedArchitecture):
         return [_mix(wiring, mix or {ONE: 0.0}) for mix in mixes]
 
     def _parts(self, wiring: Wiring, error: int) -> list[int]:
-        """The rows of an error, its integral and its derivative."""
+        """Return the rows of an error, its integral and its derivative."""
         memory = total, before = wiring.rows(2)
         integral = _mix(wiring, {total: 1.0, error: 1 / self.integral_steps}, Activation.TANH)
         derivative = _mix(wiring, {error: self.derivative_steps, before: -self.derivative_steps})
@@ -55,4 +56,4 @@ class Pid(FixedArchitecture):
 
 
 def _mix(wiring: Wiring, weights: dict[int, float], activation: Activation = Activation.LINEAR) -> int:
-    return wiring.neuron(list(weights), activation, [wiring.constant(weight) for weight in weights.values()])
+    return wiring.neuron(list(weights), activation, weights=list(weights.values()))

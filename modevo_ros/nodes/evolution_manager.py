@@ -21,7 +21,7 @@ from modevo_ros.nodes import contract
 from modevo_ros.nodes.episodes import POLL, Interrupted
 from modevo_ros.nodes.manager import Manager
 from modevo_ros.resources import is_run
-from modevo_ros.runs.config import load_config
+from modevo_ros.runs.config import check_code_is_used, load_config
 from modevo_ros.runs.folder import new_folder
 from modevo_ros.runs.history import Generation
 from modevo_ros.runs.protocol import unseen_seeds
@@ -43,11 +43,14 @@ class EvolutionManager(Manager):
     def __init__(self) -> None:
         super().__init__("evolution_manager")
         self._config_name = self.setting("config", "", "A YAML file, or a shipped name. Empty: the task's own.")
-        self._config_name = self._config_name or self.own_task.get("task") or MAIN_FAMILY
+        self._config_name = (
+            self._config_name or self.own_task.get("task") or self.launch.partition("_")[2] or MAIN_FAMILY
+        )
         self._out = self.setting("out", "", "The run folder, new or to resume. Empty: a new one under runs/.")
         self._workers = count_workers(self.setting("workers", 0, "Threads for the search; 0 for one a core.") or None)
         begun = bool(self._out) and is_run(Path(self._out).expanduser())
         self._config = load_config(self._config_name, self.overrides | self._config_keys(), begun=begun)
+        check_code_is_used(self.own_file, [self._config])
         check_family(self.launch, self._config.task.name, self._config_name)
         if self.episode_count:
             unseen_seeds(self._config.seed, self.episode_count)  # refuses a bad number now, not after the search

@@ -30,8 +30,8 @@ class Manager(ModevoNode, ABC):
         self.episode_count = self.setting("episodes", 5, "Unseen episodes in which the controller is examined.")
         self.speed = checked_speed(self.setting("speed", 1.0, "Times real time while you watch; 0 for no limit."))
         settings = split_settings(self.setting("overrides", "", "key=value settings, with spaces between them."))
-        task_file = self.setting("task_file", "", "A Python file with a task of your own; it is run.")
-        self.own_task = choose_task(task_file or None)
+        self.own_file = self.setting("task_file", "", "A Python file with your own task, network or search.") or None
+        self.own_task = choose_task(self.own_file)
         self.overrides = nested(settings) | self.own_task
         self.episodes = Episodes(self)
         self.paused = self.stop_asked = self.finished = False

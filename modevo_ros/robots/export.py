@@ -111,6 +111,13 @@ static float squash(float value)
         / ({_B0} + xx * ({_B1} + xx * ({_B2} + xx * {_B3})));
 }}
 """,
+    "rectify(": """
+/* ReLU. A NaN stays NaN. */
+static float rectify(float x)
+{
+    return 0.0f > x ? 0.0f : x;
+}
+""",
     "level(": """
 /* The nearest of intervals + 1 evenly spaced values from -1 to 1. A NaN stays NaN. */
 static float level(float x, float intervals)
@@ -125,6 +132,7 @@ _ACTIVATIONS = {
     Activation.TANH: "squash({})",
     Activation.LOGISTIC: "0.5f * squash(0.5f * ({})) + 0.5f",
     Activation.SIGNED_LOGISTIC: "squash(0.5f * ({}))",
+    Activation.RELU: "rectify({})",
 }
 
 

@@ -12,7 +12,7 @@ from modevo_ros.files.reading import parse_json, read_bytes
 from modevo_ros.files.writing import write_file
 from modevo_ros.networks.controller import CHAMPION, Controller
 from modevo_ros.resources import is_run
-from modevo_ros.runs.folder import EARLIER, SUMMARY, read_summary
+from modevo_ros.runs.folder import ARCHIVE, EARLIER, SUMMARY, read_summary
 from modevo_ros.runs.history import history_rows
 
 
@@ -35,10 +35,10 @@ def describes(summary: dict[str, Any], champion: dict[str, Any]) -> bool:
 
 
 def retire_result(folder: Path) -> None:
-    """Make way for a later champion. The present one and its summary are kept in `earlier/`."""
+    """Make way for a later champion. The present one, its archive and its summary are kept in `earlier/`."""
     summary = read_summary(folder)
     if summary and (folder / CHAMPION).exists():
-        for name in (CHAMPION, SUMMARY):
+        for name in (CHAMPION, *[ARCHIVE] * (folder / ARCHIVE).exists(), SUMMARY):
             write_file(folder / EARLIER / f"{summary['generations']}-generations" / name, read_bytes(folder / name))
     (folder / SUMMARY).unlink(missing_ok=True)
 

@@ -2,10 +2,12 @@
 
 import functools
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from modevo_ros.errors import ModevoError
+from modevo_ros.files.catalog import code_of
 from modevo_ros.files.overrides import Overrides, merge, names_a_base, nested
 from modevo_ros.files.schema import (
     SettingError,
@@ -18,20 +20,23 @@ from modevo_ros.files.schema import (
     plain,
     setting,
 )
-from modevo_ros.networks.network import Architecture, Network
+from modevo_ros.networks.fixed import FixedArchitecture
+from modevo_ros.networks.network import COSTS, Architecture, Network
 from modevo_ros.runs.ancestor import Ancestor
 from modevo_ros.runs.layers import lay_over, read_config, tag_of, with_task
 from modevo_ros.runs.protocol import MAX_EPISODES, protocol_of, task_keys
 from modevo_ros.runs.selection import Selection
 from modevo_ros.runs.unused import unused_keys
 from modevo_ros.search.algorithm import Algorithm
-from modevo_ros.tasks.catalog import parse_task, task_class
+from modevo_ros.search.breeding import BreedingAlgorithm, Operator
+from modevo_ros.tasks.catalog import OwnCode, code_in, fingerprint, parse_task, task_class
 from modevo_ros.tasks.seeds import MAX_SEED
 from modevo_ros.tasks.task import Task
 
 MAX_EPISODES_A_GENERATION = 10_000_000
 MAX_GENES_A_GENERATION = 100_000_000
 GRAPH_CANDIDATES = 3
+_PRUNE = "Set network.prune_below, or choose ModNet."
 STAGED_KEYS = ("episodes", "shared_episodes", "islands", "search", "selection")
 
 
@@ -55,13 +60,18 @@ class Config:
     test_episodes: int = setting(500, "Unseen episodes for the champion's result.", low=1, high=MAX_EPISODES)
 
     def __post_init__(self) -> None:
-        if self.search.choice not in self.network.algorithms:
-            usable = " or ".join(self.network.algorithms)
-            raise SettingError("search.algorithm", f"is {self.search.choice}; {self.network.choice} needs {usable}.")
+        if not self.search.suits(type(self.network)):
+            raise SettingError("search.algorithm", self.search.describe_misfit(self.network))
+        try:
+            object.__setattr__(self, "search", self.search.fitted(self.task, self.network))
+        except SettingError as error:
+            raise error.within("search") from None
         try:
             genes = getattr(self.built_network, "genes", 1)
         except SettingError as error:
             raise error.within("network") from None
+        if not genes:
+            raise SettingError("network", "has no genes, so there is nothing to evolve. Give a neuron some.")
         for what, each, limit in (
             ("episodes", self.episodes, MAX_EPISODES_A_GENERATION),
             ("genes", genes, MAX_GENES_A_GENERATION),
@@ -74,6 +84,17 @@ class Config:
     @functools.cached_property
     def built_network(self) -> Network:
         return self.network.build(self.task.inputs, self.task.outputs)
+
+    @property
+    def parts(self) -> dict[str, Any]:
+        """The task, the network, the search and its operator: all that a user's code may give."""
+        operator = self.search.breeding if isinstance(self.search, BreedingAlgorithm) else None
+        return {"task": self.task, "network": self.network, "search": self.search, "operator": operator}
+
+    def fingerprint(self) -> dict[str, str]:
+        """Return the SHA-256 of each file, and of each of the user's `parts`, that results depend on."""
+        own = {key: code.digest for key, part in self.parts.items() if (code := code_of(part))}
+        return fingerprint(self.task) | own
 
     @functools.cached_property
     def _staged(self) -> list[tuple[int, "Config"]]:
@@ -107,7 +128,15 @@ class Config:
         has_race = self.islands > 1 or any(config.selection.candidates > 1 for _, config in self._staged)
         if not has_race and self.selection.episodes not in (1, Selection.episodes):
             notices += ["With selection.candidates=1 there is no race, so none of selection.episodes will be run."]
-        return notices
+        return notices + self._notices_of_constant_costs()
+
+    def _notices_of_constant_costs(self) -> list[str]:
+        if not isinstance(self.network, FixedArchitecture):
+            return []
+        used = {*self.task.cost_weights, *(axis.name for axis in self.search.axes)} - {*self.task.weights}
+        fixes = {"modules": "Choose ModNet."} | ({} if self.network.prune_below else {"connections": _PRUNE})
+        alike = f"Every genome of {self.network.choice} has the same number of"
+        return [f"{alike} {name}, so that tells none apart. {fixes[name]}" for name in COSTS if name in used & {*fixes}]
 
     def to_plain(self) -> dict[str, Any]:
         """Return every key with its value, as `parse_config` takes them."""
@@ -133,15 +162,24 @@ def config_keys(data: dict[str, Any], source: str) -> list[str]:
 
 
 def with_default_choices(data: dict[str, Any]) -> dict[str, Any]:
-    """Return a config's plain data with `network.architecture` and `search.algorithm` filled in."""
+    """Return a config's plain data with its network, its search and that search's operator chosen."""
     values = dict(data)
     if isinstance(values.get("network"), dict | None):
         values["network"] = merge({"architecture": "mlp"}, values.get("network") or {})
     architecture = tag_of(values, "network", "architecture")
     if architecture in Architecture.options and isinstance(values.get("search"), dict | None):
-        usual = {"algorithm": Architecture.option(architecture).algorithms[0]}
-        values["search"] = merge(usual, values.get("search") or {})
+        values["search"] = _with_usual_search(values.get("search") or {}, Architecture.options[architecture])
     return values
+
+
+def _with_usual_search(written: dict[str, Any], architecture: type[Architecture]) -> dict[str, Any]:
+    """Return a `search` section with the first search and operator that suit, unless it names its own."""
+    search = merge({"algorithm": Algorithm.usual_for(architecture)}, written)
+    name, breeding = search["algorithm"], search.get("breeding")
+    takes_operator = name in Algorithm.options and issubclass(Algorithm.options[name], BreedingAlgorithm)
+    if takes_operator and isinstance(breeding, dict | None) and (usual := Operator.usual_for(architecture)):
+        return search | {"breeding": merge({"operator": usual}, breeding or {})}
+    return search
 
 
 def _parse_config(data: dict[str, Any], source: str) -> Config:
@@ -191,11 +229,21 @@ def _parse_stage(previous_start: int, previous: Config, changes: dict[str, Any],
     for what, kept in (
         ("change search.algorithm", config.search.choice == previous.search.choice),
         (f"raise islands, from {previous.islands} to {config.islands}", config.islands <= previous.islands),
+        ("change search.breeding.operator", type(config.parts["operator"]) is type(previous.parts["operator"])),
+        *(
+            (f"change search.{key}", getattr(config.search, key) == getattr(previous.search, key))
+            for key in previous.search.lasting_keys
+        ),
         ("change a file", config.task.fingerprint() == previous.task.fingerprint()),
         ("change the ports or the period", interface(config.task) == interface(previous.task)),
     ):
         if not kept:
             raise ModevoError(f"{place.source}: a stage cannot {what}. Remove that setting.")
+    if config.search.keeps_scores and config.task != previous.task:
+        raise ModevoError(
+            f"{place.source}: a stage cannot change the task, since {config.search.choice} compares new scores with "
+            "old ones. Remove that setting, or set stages=[]."
+        )
     return start, config
 
 
@@ -219,12 +267,24 @@ def load_config(name: str | os.PathLike[str], overrides: Overrides = (), *, begu
 def choose_config(
     name: str | os.PathLike[str] | None,
     overrides: Overrides,
-    task: str | os.PathLike[str] | None,
+    task: OwnCode,
     *,
     begun: bool = False,
 ) -> Config:
-    """Like `load_config`, for what a user gives: `task` may be a Python file, whose defaults serve without a `name`."""
+    """Like `load_config`, for what a user gives: the defaults of their own `task` serve without a `name`."""
     layer = with_task(overrides, task)
-    if not (name := name or (task and layer["task"])):
+    if not (name := name or (layer.get("task") if task else None)):
         raise ModevoError("There is neither a config nor a task. Name a config, such as khepera, or add --task FILE.")
-    return load_config(name, layer, begun=begun)
+    config = load_config(name, layer, begun=begun)
+    check_code_is_used(task, [config])
+    return config
+
+
+def check_code_is_used(given: OwnCode, configs: Iterable[Config]) -> None:
+    """Refuse a file or a class that the user gave as `task=`, and of which none of these configs uses anything."""
+    used = {code_of(part) for config in configs for part in config.parts.values()}
+    for code in code_in(given):
+        if code not in used:
+            cls: Any = next(cls for cls in code.classes() if code_of(cls))
+            section = {"architecture": "network", "algorithm": "search", "operator": "search.breeding"}[cls.tag]
+            raise ModevoError(f"{code.path}: {cls.__name__} is not used. Add {section}.{cls.tag}={cls.name}.")

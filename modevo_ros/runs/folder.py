@@ -20,6 +20,7 @@ from modevo_ros.resources import CONFIG, CONFIG_HEADER, is_run
 from modevo_ros.runs.ancestor import SHIPPED
 
 HISTORY, CENSUS, SUMMARY = "history.csv", "census.csv", "summary.json"
+STATISTICS, ARCHIVE = "statistics.csv", "archive.json"
 EARLIER = "earlier"  # the folder for what has been superseded
 _BEGUN_IN_1 = " It began in version 1."
 _CONFIG_VERSION = re.compile(re.escape(CONFIG_HEADER).encode() + rb"(?: Format version (\d+))?")

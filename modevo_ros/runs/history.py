@@ -1,6 +1,7 @@
-"""`history.csv`: a row for each generation."""
+"""`history.csv`, with a row for each generation, and `statistics.csv`, with the search's own figures."""
 
 import math
+from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.reading import read_bytes
-from modevo_ros.runs.folder import HISTORY
+from modevo_ros.runs.folder import HISTORY, STATISTICS
 from modevo_ros.tasks.scores import Scores
 
 
@@ -58,3 +59,15 @@ def read_history(folder: Path) -> dict[str, NDArray[np.float64]]:
         return dict(zip(names, table.T, strict=True))
     except ValueError as error:
         raise ModevoError(f"{path}: is damaged ({error}). Restore it from a copy.") from None
+
+
+def read_statistics(folder: Path) -> dict[str, NDArray[np.float64]]:
+    """Return each of the search's statistics by name, with a value for each generation. Most searches have none."""
+    path, columns = folder / STATISTICS, defaultdict(list)
+    try:
+        for row in read_bytes(path, limit=None).decode().split("\n")[1:-1] if path.exists() else ():
+            _, name, value = row.split(",")
+            columns[name].append(float(value))
+    except ValueError as error:
+        raise ModevoError(f"{path}: is damaged ({error}). Restore it from a copy.") from None
+    return {name: np.array(values) for name, values in columns.items()}

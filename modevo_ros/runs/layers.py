@@ -13,8 +13,9 @@ from modevo_ros.networks.network import Architecture
 from modevo_ros.resources import CONFIG, RECORD, find, find_in_run, mention_run_passed_over, shipped
 from modevo_ros.runs.folder import read_config_file
 from modevo_ros.runs.unused import is_the_users
-from modevo_ros.search.algorithm import Algorithm
-from modevo_ros.tasks.catalog import choose_task, task_names
+from modevo_ros.search.algorithm import Algorithm, Evolver
+from modevo_ros.search.breeding import Operator
+from modevo_ros.tasks.catalog import OwnCode, choose_task, task_names
 
 CHOICES: dict[str, type[Choice]] = {"network": Architecture, "search": Algorithm}
 
@@ -48,13 +49,14 @@ def _why_no_config(name: str | os.PathLike[str], start: Path) -> str:
     return f"is neither a file nor a shipped name. {suggest(name, shipped())}"
 
 
-def with_task(overrides: Overrides, task: str | os.PathLike[str] | None) -> dict[str, Any]:
-    """Return the overrides with the `task` that the user named: a task's name, or a Python file, which is run."""
+def with_task(overrides: Overrides, task: OwnCode) -> dict[str, Any]:
+    """Return the overrides with the task that the user gave, by its name or in their own code, which is run."""
     layer = nested(overrides)
     try:
         chosen = choose_task(task)
     except ModevoError:
-        refuse_other_kind(Path(str(task)).expanduser(), "task")
+        if isinstance(task, str | os.PathLike):
+            refuse_other_kind(Path(task).expanduser(), "task")
         raise
     if chosen and layer.get("task", chosen["task"]) != chosen["task"]:
         raise ModevoError(f"task={layer['task']} and --task {task} name two tasks. Leave one out.")
@@ -64,13 +66,16 @@ def with_task(overrides: Overrides, task: str | os.PathLike[str] | None) -> dict
 def lay_over(data: dict[str, Any], overrides: Overrides) -> dict[str, Any]:
     """Return the config `data` with `overrides` over it. They hold for the whole run, through its stages too.
 
-    A search that was meant for a network which the overrides replace is dropped.
+    A search or an operator that was meant for a network which the overrides replace is dropped.
     """
     layer = nested(overrides)
     merged = merge(data, layer)
     architecture, algorithm = tag_of(layer, "network", "architecture"), tag_of(data, "search", "algorithm")
-    if architecture in Architecture.options and algorithm not in Architecture.option(architecture).algorithms:
+    if _is_unsuited(Algorithm, algorithm, architecture):
         merged["search"] = layer.get("search")
+    elif algorithm and _is_unsuited(Operator, tag_of(data["search"], "breeding", "operator"), architecture):
+        rest = {key: value for key, value in data["search"].items() if key != "breeding"}
+        merged["search"] = merge(data | {"search": rest}, layer)["search"]
     for section, choice in CHOICES.items():
         if kept := _for_any_kind(data, section, choice, tag_of(merged, section, choice.tag)):
             merged[section] = kept | merged[section]
@@ -83,6 +88,12 @@ def lay_over(data: dict[str, Any], overrides: Overrides) -> dict[str, Any]:
     return merged
 
 
+def _is_unsuited(kind: type[Evolver], name: str, architecture: str) -> bool:
+    """Return whether these name a search or an operator, and an architecture that it cannot evolve."""
+    are_known = architecture in Architecture.options and name in kind.options
+    return are_known and not kind.options[name].suits(Architecture.options[architecture])
+
+
 def _for_any_kind(data: dict[str, Any], section: str, choice: type[Choice], chosen: str) -> dict[str, Any]:
     """Return a section's keys that the `chosen` kind has, and that the user wrote in a file which names no kind."""
     if chosen not in choice.options or not tag_of(data, section, choice.tag):
@@ -92,7 +103,7 @@ def _for_any_kind(data: dict[str, Any], section: str, choice: type[Choice], chos
     return {
         key: value
         for key, value in data[section].items()
-        if key in fields_of(choice.option(chosen)) and files[key] != files[choice.tag] and is_the_users(places[key])
+        if key in fields_of(choice.options[chosen]) and files[key] != files[choice.tag] and is_the_users(places[key])
     }
 
 

@@ -11,7 +11,7 @@ from modevo_ros.networks.controller import Controller
 from modevo_ros.networks.fixed import FixedNetwork
 from modevo_ros.networks.network import Genome, Genomes
 from modevo_ros.runs.config import MAX_EPISODES_A_GENERATION, RUN_KEYS, Config, choose_config
-from modevo_ros.tasks.catalog import fingerprint
+from modevo_ros.tasks.catalog import OwnCode, fingerprint
 from modevo_ros.tasks.scores import Scores
 from modevo_ros.tasks.seeds import MAX_SEED, Purpose, Seeds, episode_seeds
 from modevo_ros.tasks.task import Task
@@ -26,7 +26,7 @@ class Problem:
     Args:
         config: A YAML file, or a shipped name such as "cartpole". Without it, the defaults of `task`.
         overrides: Settings of the task, `network`, `episodes` or `test`, as in `{"network.hidden": 8}`.
-        task: A Python file with a task of your own, or a task's name, in place of the config's.
+        task: A Python file, a class or a list of classes with your own task or network; or a task's name.
         workers: The cores to use; by default all. Scores do not depend on it.
 
     Attributes:
@@ -40,7 +40,7 @@ class Problem:
         config: str | os.PathLike[str] | None = None,
         overrides: Overrides = (),
         *,
-        task: str | os.PathLike[str] | None = None,
+        task: OwnCode = None,
         workers: int | None = None,
     ) -> None:
         layer = nested(overrides)
@@ -100,7 +100,7 @@ class Problem:
         task, started = task or self.task, time.perf_counter()
         tally = self._evaluator(task, self.network, genomes, seeds)
         self.seconds += time.perf_counter() - started
-        return Scores.of(task, tally)
+        return Scores.of(task, tally, self.network.sizes(genomes) if task.cost_weights else None)
 
     def controller(self, genome: Genome, task: Task | None = None, **origin: Any) -> Controller:
         """Return a genome of shape (`genes`,) as a `Controller`, which can be saved, tested and put on a robot.

@@ -6,8 +6,9 @@ from typing import Any
 
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.overrides import Overrides, leaves, merge, nested
-from modevo_ros.files.schema import UnknownKeyError, dotted_keys
+from modevo_ros.files.schema import UnknownKeyError, dotted_keys, locate
 from modevo_ros.networks.controller import Controller
+from modevo_ros.networks.network import COSTS
 from modevo_ros.runs.champion import mention_caveats, summary_of
 from modevo_ros.tasks.catalog import check_fit, fingerprint, parse_task, task_class
 from modevo_ros.tasks.seeds import MAX_SEED, Purpose, Seeds, episode_seeds
@@ -24,7 +25,10 @@ def protocol_of(trained_on: dict[str, Any], test: dict[str, Any], source: str) -
     `test` is laid on twice, since `Task.protocol` derives some settings from others: more cylinders get more steps.
     """
     protocol = parse_task(merge(trained_on, test), source).protocol()
-    return parse_task(merge(protocol.to_plain(), test), source) if test else protocol
+    protocol = parse_task(merge(protocol.to_plain(), test), source) if test else protocol
+    for name in protocol.cost_weights:
+        raise locate(test, f"score.{name}", source).error("is an aid to training, which no test weighs. Remove it.")
+    return protocol
 
 
 def task_for_test(controller: Controller, overrides: Overrides = (), world: str | None = None) -> Task:
@@ -49,7 +53,7 @@ def task_for_test(controller: Controller, overrides: Overrides = (), world: str 
 def task_keys(data: dict[str, Any], source: str) -> list[str]:
     """Return every dotted key of the task that the plain `data` names, with its score terms."""
     task = task_class(data, source)
-    return [*dotted_keys(task, data), *(f"score.{term}" for term in task.weights)]
+    return [*dotted_keys(task, data), *(f"score.{term}" for term in (*task.weights, *COSTS))]
 
 
 def without_unread_files(settings: dict[str, Any], task: type[Task], world: str | None) -> dict[str, Any]:

@@ -92,6 +92,9 @@ def describe_run(summary: dict[str, Any], folder: Path) -> str:
     if unscored := summary.get("unscored"):
         share, terms = unscored["genomes"] / summary["evaluations"], ", ".join(unscored["terms"]) or "the score"
         lines.append(f"{share:.1%} of the genomes ranked last, since {terms} was NaN or infinite.")
+    if "members" in summary:
+        coverage = f", which cover {summary['coverage']:.1%} of the cells" if "coverage" in summary else ""
+        lines.append(f"Members of the archive: {summary['members']:,}{coverage}. `modevo member` lists and saves them.")
     lines += [f"Champion on unseen {world} episodes: {describe(result)}" for world, result in summary["test"].items()]
     return "\n".join([*lines, f"Run folder: {folder}"])
 

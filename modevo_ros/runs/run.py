@@ -3,6 +3,7 @@
 import functools
 import importlib.metadata
 import itertools
+import math
 import platform
 import time
 from dataclasses import replace
@@ -18,6 +19,7 @@ from modevo_ros.networks.controller import CHAMPION, Controller, load_controller
 from modevo_ros.networks.network import Genome, Genomes
 from modevo_ros.resources import CONFIG
 from modevo_ros.runs import folder as files
+from modevo_ros.runs.archive import write_archive
 from modevo_ros.runs.champion import describes, genome_digest, read_champion, retire_result
 from modevo_ros.runs.config import Config
 from modevo_ros.runs.examine import examine
@@ -29,7 +31,6 @@ from modevo_ros.runs.starting import check_progress, config_to_go_on, load_ances
 from modevo_ros.runs.unscored import Unscored
 from modevo_ros.search.algorithm import ranking
 from modevo_ros.search.islands import Islands
-from modevo_ros.tasks.catalog import fingerprint
 from modevo_ros.tasks.scores import Scores
 from modevo_ros.tasks.seeds import Purpose, episode_seeds
 from modevo_ros.tasks.tally import Tally
@@ -37,6 +38,11 @@ from modevo_ros.tasks.world import Evaluator, World, count_workers
 
 CHECKPOINT_SECONDS = 2.0
 CHECKPOINT_SHARE = 0.05  # of the time, at most, goes to writing checkpoints
+LOGS = {
+    files.HISTORY: Generation._fields,
+    files.CENSUS: ("generation", "part", "count"),
+    files.STATISTICS: ("generation", "statistic", "value"),
+}
 
 
 class Run:
@@ -77,10 +83,8 @@ class Run:
         check_progress(self.folder, config, self.generation, saved.get("files"))
         self.seconds, self.problem.seconds = saved.get("seconds", 0.0), saved.get("kernel_seconds", 0.0)
         self._unscored = parse(Unscored, saved.get("unscored"), source)
-        self._history, self._census = (
-            files.Log(self.folder / name, columns, saved.get("logs", {}).get(name, 0))
-            for name, columns in ((files.HISTORY, Generation._fields), (files.CENSUS, ("generation", "part", "count")))
-        )
+        lengths = saved.get("logs", {})
+        self._logs = {name: files.Log(self.folder / name, LOGS[name], lengths.get(name, 0)) for name in LOGS}
         self._saved_candidates = [self.network.parse(genome, source) for genome in saved.get("candidates", [])]
         if saved:
             self._islands = Islands.parse(config.search, self.network, saved["islands"], source)
@@ -89,7 +93,7 @@ class Run:
             self._islands = Islands.start(
                 config.search, self.network, config.islands, config.population, config.seed, ancestor
             )
-        self._files = fingerprint(config.task)
+        self._files = config.fingerprint()
         files.write_config(self.folder, config.to_plain())
         if not self.finished and config.evaluator == "native":
             self._load_kernels()
@@ -108,8 +112,7 @@ class Run:
             first = self.problem.score(asked[0][:1], episode_seeds(Purpose.TRAINING, now.seed, 1), now.task)
         count = sum(map(len, asked))
         scores = replace(first[np.zeros(count, np.intp)], fitness=np.arange(count, dtype=float))
-        self._islands.census(now.search)
-        self._islands.tell(now.search, asked, scores, now.seed, 0)
+        self._islands.rehearse(now.search, asked, scores, now.seed)
         self.problem.seconds = kernel_seconds
 
     @property
@@ -153,12 +156,15 @@ class Run:
         islands = self._islands.tell(now.search, asked, scores, now.seed, number + 1)
         if following.islands < len(asked):
             islands, row = self._drop_islands(islands, now, following.islands, row)
+        statistics = islands.statistics(now.search)
         self._whole = False  # an interrupt from here on must not be saved
         self._islands, self.latest, self._unscored = islands, row, unscored
         self.population, self.scores = genomes, scores
-        self._history.add(row.line())
+        self._logs[files.HISTORY].add(row.line())
         for part, count in census.items():
-            self._census.add(f"{number},{part},{count}")
+            self._logs[files.CENSUS].add(f"{number},{part},{count}")
+        for name, value in statistics.items():
+            self._logs[files.STATISTICS].add(f"{number},{name},{value:.9g}")
         self._whole = True
         self.seconds += time.perf_counter() - started
         if time.monotonic() >= self._next_checkpoint:
@@ -199,11 +205,16 @@ class Run:
         """Return the best guess at a champion so far, if there is one. Another thread may call it."""
         return next(map(self._controller, self._candidates(1)), None)
 
+    @property
+    def statistics(self) -> dict[str, float]:
+        """The search's own figures as it stands, such as the `coverage` of MAP-Elites."""
+        return self._islands.statistics(self._stage.search) if self.latest else {}
+
     def checkpoint(self) -> None:
         if self.latest is None or self.generation == self._saved or not self._whole:
             return
         started = time.monotonic()
-        for log in (self._history, self._census):
+        for log in self._logs.values():
             log.flush()
         content = {
             "latest": list(self.latest),
@@ -211,7 +222,7 @@ class Run:
             "kernel_seconds": self.kernel_seconds,
             "files": self._files,
             "unscored": plain(self._unscored),
-            "logs": {log.path.name: log.length for log in (self._history, self._census)},
+            "logs": {name: log.length for name, log in self._logs.items()},
             "candidates": list(map(self.network.dump, self._candidates(self._stage.selection.candidates))),
             "islands": self._islands.dump(self.config.search),
         }
@@ -236,6 +247,8 @@ class Run:
         test = examine(champion, config.protocol, workers=self.problem.workers)
         retire_result(self.folder)
         champion.save(path)
+        if members := self._islands.archive(self._stage.search):
+            write_archive(self.folder, members, config, self.problem.workers)
         versions = {name: importlib.metadata.version(name) for name in ("numpy", "numba")}
         summary = {
             "versions": {"modevo_ros": __version__, "python": platform.python_version(), **versions},
@@ -247,10 +260,12 @@ class Run:
             "seconds": round(self.seconds, 4),
             "kernel_seconds": round(kernel_seconds, 4),
             **({"unscored": plain(self._unscored)} if self._unscored.genomes else {}),
+            **({"members": len(members)} if members else {}),
             "champion": genome_digest(read_champion(self.folder)),
             "test": {config.task.training_world: test},
         }
-        files.write_summary(self.folder, summary)
+        own = {name: value for name, value in self.statistics.items() if name not in summary and math.isfinite(value)}
+        files.write_summary(self.folder, summary | own)
         return champion
 
     def _choose_champion(self) -> Controller:

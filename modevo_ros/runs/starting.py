@@ -15,7 +15,7 @@ from modevo_ros.runs.champion import mention_caveats
 from modevo_ros.runs.config import Config, parse_config
 from modevo_ros.runs.folder import began_in_version_1, read_config
 from modevo_ros.runs.unused import is_the_users
-from modevo_ros.tasks.catalog import check_fit, fingerprint
+from modevo_ros.tasks.catalog import check_fit
 
 _ENDS = {"generations": None, "target": None}  # they say only where a run stops
 
@@ -70,7 +70,7 @@ def _fix(folder: Path) -> str:
 
 def check_progress(folder: Path, config: Config, generations_done: int, files: dict[str, str] | None) -> None:
     """Refuse to go on with a run that is past the config's end, or whose `files`, a fingerprint, have changed."""
-    if files is not None and (difference := first_difference(files, fingerprint(config.task))):
+    if files is not None and (difference := first_difference(files, config.fingerprint())):
         raise ModevoError(
             f"{folder}: the file at {difference[0]} has changed since the run began. Choose another folder."
         )
@@ -89,8 +89,8 @@ def load_ancestor(config: Config) -> Genome | None:
     mention_caveats(ancestor)
     check_fit(ancestor, config.task)
     free = dict.fromkeys(config.network.breeding_keys)
-    theirs, ours = plain(ancestor.network.architecture) | free, plain(config.network) | free
+    theirs, ours = ancestor.evolved_as.network | free, plain(config.network) | free
     if difference := first_difference(theirs, ours, "network"):
         key, was, now = difference
         raise ModevoError(f"{ancestor.source}: cannot start this run: it has {key}={was}, not {now}. Set {key}={was}.")
-    return ancestor.genome
+    return config.built_network.parse(ancestor.evolved_as.genome, ancestor.source)

@@ -1,16 +1,17 @@
-"""Find a task by its name, and build it from plain settings."""
+"""Find a task by its name, take a user's code, and build a task from plain settings."""
 
 import os
-import pkgutil
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-from modevo_ros.errors import ModevoError, suggest
-from modevo_ros.files.schema import locate, parse
+from modevo_ros.errors import ModevoError
+from modevo_ros.files.catalog import Catalog, code_of
+from modevo_ros.files.code import Code, CodeFile, blaming
+from modevo_ros.files.schema import Choice, locate, parse
 from modevo_ros.networks.controller import Controller
 from modevo_ros.networks.ports import names
 from modevo_ros.tasks.own.checks import check_class, check_task
-from modevo_ros.tasks.own.source import TaskSource, blaming, entry_points, from_entry_point, from_file, task_in
 from modevo_ros.tasks.task import Task
 
 TASKS = {
@@ -18,6 +19,7 @@ TASKS = {
     "avoid": "modevo_ros.tasks.avoid:Avoid",
     "discriminate": "modevo_ros.tasks.discriminate:Discriminate",
     "goto": "modevo_ros.tasks.goto:Goto",
+    "maze": "modevo_ros.tasks.maze:Maze",
     "cartpole": "modevo_ros.tasks.cartpole.task:Cartpole",
     "blimp": "modevo_ros.tasks.blimp.task:Blimp",
     "double_pole": "modevo_ros.tasks.double_pole.task:DoublePole",
@@ -25,59 +27,87 @@ TASKS = {
     "hold": "modevo_ros.tasks.jointed.hold:Hold",
 }
 
-_OWN: dict[str, type[Task]] = {}  # users' tasks that this process has been given
-_SOURCES: dict[type[Task], TaskSource] = {}
+CATALOG = Catalog("task", "modevo_ros.tasks", TASKS, Task, check_class)
+
+OwnCode: TypeAlias = str | os.PathLike[str] | type | Sequence[type] | None
+"""What `task=` takes: a task's name, or the user's own code as a Python file, a class or a list of classes."""
 
 
-def register_task(source: TaskSource) -> str:
-    """Run a user's task file, make its task known by name in place of any earlier version, and return the name."""
-    cls = task_in(source)
-    if cls.name in TASKS:
-        raise ModevoError(f"{source.path}: the task's name is '{cls.name}', which is a shipped task's. Choose another.")
-    with blaming(source.path, f"{cls.__name__} cannot be used"):
-        check_class(cls, source.path)
-    _OWN[cls.name], _SOURCES[cls] = cls, source
-    return cls.name
+def register(code: Code) -> list[Any]:
+    """Run a user's code, make its classes known by name in place of any earlier versions, and return them."""
+    classes: list[Any] = [cls for cls in code.classes() if issubclass(cls, Task | Choice)]
+    if (tasks := sum(issubclass(cls, Task) for cls in classes)) > 1 or not classes:
+        raise ModevoError(
+            f"{code.path}: defines {tasks} subclasses of Task that have a name of their own; expected 1, or else a "
+            'network, a search or an operator. Give one of them a line such as `name = "boat"`.'
+        )
+    names_taken = set()
+    for cls in classes:
+        catalog = CATALOG if issubclass(cls, Task) else cls.options
+        catalog.add(cls, code)
+        if (catalog.role, cls.name) in names_taken:
+            raise ModevoError(f"{code.path}: has more than one {catalog.role} named '{cls.name}'. Rename one.")
+        names_taken.add((catalog.role, cls.name))
+    return classes
 
 
-def choose_task(task: str | os.PathLike[str] | None) -> dict[str, str]:
-    """Return the override that selects a task, given as a name or as a Python file, which is run.
+def code_in(given: OwnCode) -> list[Code]:
+    """Return the code that the user gave as `task=`: none for a name, and a `Snapshot` of each class."""
+    if given is None or _is_a_name(given):
+        return []
+    if isinstance(given, str | os.PathLike):
+        return [CodeFile.read(given)]
+    from modevo_ros.tasks.own.snapshot import Snapshot  # a file need not wait for cloudpickle
+
+    classes: Any = given if isinstance(given, list | tuple) else [given]
+    for cls in classes:
+        if not (isinstance(cls, type) and issubclass(cls, Task | Choice)):
+            raise ModevoError(
+                f"task has {cls!r:.60}; expected a name, a file, or the class of a task, a network, a search or an "
+                "operator. Give the class itself, and its settings as overrides."
+            )
+        if "name" not in vars(cls):
+            raise ModevoError(f'{cls.__name__} has no name of its own. Give it a line such as `name = "boat"`.')
+    return [Snapshot.of(cls) for cls in classes]
+
+
+def _is_a_name(given: OwnCode) -> bool:
+    if isinstance(given, type):
+        return f"{given.__module__}:{given.__name__}" in TASKS.values()
+    return isinstance(given, str) and given.isidentifier() and (given in CATALOG or not Path(given).is_file())
+
+
+def choose_task(given: OwnCode) -> dict[str, str]:
+    """Run and register the code that the user gave as `task=`, and return the override that selects its task, if any.
 
     Only what the user types may come here. A name in a stored file goes to `task_class`, which runs no file.
     """
-    if task is None:
-        return {}
-    is_name = isinstance(task, str) and task.isidentifier() and (task in task_names() or not Path(task).is_file())
-    return {"task": str(task) if is_name else register_task(from_file(task))}
+    if _is_a_name(given):
+        return {"task": getattr(given, "name", str(given))}
+    tasks = [cls.name for code in code_in(given) for cls in register(code) if issubclass(cls, Task)]
+    if len(tasks) > 1:
+        raise ModevoError(f"task has the tasks {' and '.join(tasks)}. Give only one.")
+    return {"task": tasks[0]} if tasks else {}
 
 
 def task_names() -> list[str]:
     """Return the names of the shipped tasks, of those registered, and of the installed entry points."""
-    return list(TASKS | _OWN | entry_points())
+    return list(CATALOG)
 
 
 def task_class(data: dict[str, Any], source: str) -> Any:
     """Return the class that the `task` key of `data` names."""
-    name = data.get("task")
-    if isinstance(name, str) and name in TASKS:
-        return pkgutil.resolve_name(TASKS[name])
-    if isinstance(name, str) and name not in _OWN and (point := entry_points().get(name)):
-        own = from_entry_point(point)
-        if register_task(own) != name:
-            raise ModevoError(f"{own.path}: the task's name is not '{name}', as its entry point's is. Make them equal.")
-    if not isinstance(name, str) or name not in _OWN:
-        found = "is missing." if name is None else f"is {name!r}, which is not known."
-        fix = f"{suggest(name, task_names())} For a task of your own, add --task FILE."
-        raise locate(data, "task", source).error(f"{found} {fix}")
-    return _OWN[name]
+    if data.get("task") not in CATALOG:
+        raise locate(data, "task", source).error(CATALOG.describe_unknown(data.get("task")))
+    return CATALOG[data["task"]]
 
 
 def parse_task(data: dict[str, Any], source: str) -> Task:
     """Return the task that `Task.to_plain` gave this data for. A user's task is checked."""
     cls, settings = task_class(data, source), {key: value for key, value in data.items() if key != "task"}
-    if cls not in _SOURCES:
+    if not (code := code_of(cls)):
         return parse(cls, settings, source)
-    path = _SOURCES[cls].path
+    path = code.path
     if isinstance(settings.get("score"), dict):
         settings["score"] = _dotted(settings["score"])
     with blaming(path, f"{cls.__name__} cannot be built"):
@@ -102,31 +132,26 @@ def _dotted(section: dict[str, Any]) -> dict[str, Any]:
     return flat
 
 
-def source_of(task: Task) -> TaskSource | None:
-    """Return the file of a user's task, or None for a shipped one."""
-    return _SOURCES.get(type(task))
-
-
 class PortableTask:
-    """A task on its way to another process, where it unpickles as the task itself. A user's takes its file along."""
+    """A task on its way to another process, where it unpickles as the task itself. A user's takes its code along."""
 
     def __init__(self, task: Task) -> None:
-        self._parts = source_of(task), task.to_plain()
+        self._parts = code_of(task), task.to_plain()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuild_task, self._parts
 
 
-def _rebuild_task(source: TaskSource | None, settings: dict[str, Any]) -> Task:
-    if source:
-        register_task(source)
+def _rebuild_task(code: Code | None, settings: dict[str, Any]) -> Task:
+    if code:
+        register(code)
     return parse_task(settings, "the task")
 
 
 def fingerprint(task: Task) -> dict[str, str]:
     """Return the SHA-256 of each file that results depend on, by its key. A user's code is under `task`."""
-    source = source_of(task)
-    return ({"task": source.digest} if source else {}) | task.fingerprint()
+    code = code_of(task)
+    return ({"task": code.digest} if code else {}) | task.fingerprint()
 
 
 def check_fit(controller: Controller, task: Task) -> None:

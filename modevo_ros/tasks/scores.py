@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from modevo_ros.networks.network import Sizes
 from modevo_ros.tasks.tally import Tally
 from modevo_ros.tasks.task import Task
 
@@ -20,7 +21,8 @@ class Scores:
 
     Attributes:
         fitness: The mean over each genome's episodes, of shape (genomes,); −∞ if an episode's score is not finite.
-        terms: Each score term before its weight, of shape (genomes, episodes).
+        terms: Each score term before its weight, of shape (genomes, episodes). `connections` and `modules` are among
+            them if the task's `score` names them.
         measures: Each of the task's measures at the end of an episode, of shape (genomes, episodes).
         steps: The control steps that each episode lasted, of shape (genomes, episodes).
         success: Whether each episode succeeded, of shape (genomes, episodes); None if the task has no `failures`.
@@ -33,17 +35,21 @@ class Scores:
     success: NDArray[np.bool_] | None = None
 
     @classmethod
-    def of(cls, task: Task, tally: Tally) -> "Scores":
-        """Score a tally of shape (genomes, episodes)."""
+    def of(cls, task: Task, tally: Tally, sizes: Sizes | None = None) -> "Scores":
+        """Score a tally of shape (genomes, episodes), with the genomes' `sizes` if the task has `cost_weights`."""
+        costs = {name: getattr(sizes, name)[:, None] for name in task.cost_weights} if sizes else {}
         with np.errstate(all="ignore"):  # whoever asked reports the scores that are not finite
             terms = task.terms(tally)
             by_episode = task.weigh(terms, tally)
+            for name, cost in costs.items():
+                by_episode = by_episode + task.score[name] * cost
             fitness = by_episode.sum(axis=1) / by_episode.shape[1]
             success = task.success(tally)
         fitness[~np.isfinite(fitness)] = -math.inf
         if success is not None:
             success = success & np.isfinite(by_episode)
         arrays = {name: _full(terms[name], by_episode.shape) for name in task.weights}
+        arrays |= {name: _full(cost, by_episode.shape) for name, cost in costs.items()}
         return cls(fitness, arrays, tally.measures, tally.steps, success)
 
     def __len__(self) -> int:
@@ -64,6 +70,6 @@ class Scores:
 
 
 def _full(values: object, shape: tuple[int, ...]) -> NDArray[np.float64]:
-    """A task may give one number for a term that has no weight."""
+    """Return the values in this shape. A task may give one number for a term that has no weight."""
     array = np.asarray(values, np.float64)
     return array if array.shape == shape else np.broadcast_to(array, shape)

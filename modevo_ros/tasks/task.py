@@ -1,8 +1,6 @@
 """What a task is: a dataclass of settings, its ports and period, a score, and the worlds that it has."""
 
-import dataclasses
 import functools
-import inspect
 import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
@@ -14,10 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modevo_ros.errors import ModevoError, suggest
-from modevo_ros.files.schema import SettingError, default_of, fields_of, plain, setting
+from modevo_ros.files.schema import Inheriting, SettingError, default_of, fields_of, plain, setting
 from modevo_ros.kernels.compiling import Stage
 from modevo_ros.kernels.layout import Floats, Structure, View, pack
 from modevo_ros.networks.controller import Controller
+from modevo_ros.networks.network import COSTS
 from modevo_ros.networks.ports import Ports
 from modevo_ros.tasks.scene import Shape
 from modevo_ros.tasks.state import Episode as Episode
@@ -32,7 +31,7 @@ TRAINING_AIDS = ("score", "variation")  # settings of these names go back to the
 
 
 @dataclass(frozen=True)
-class Task(ABC):
+class Task(Inheriting, ABC):
     """A task with its settings, which stand at the top level of a config.
 
     Unless it names other `worlds`, its native world is four methods under `@stage`. In them, `self` gives the numeric
@@ -55,6 +54,8 @@ class Task(ABC):
     """Each `World` by its name, as a class or as `module:Class` to import when needed. A search uses the first."""
     deterministic: ClassVar[bool] = False
     """Every episode is the same, so a test runs only one."""
+    descriptors: ClassVar[Mapping[str, tuple[float, float]]] = {}
+    """The measures that usually tell its behaviours apart, for MAP-Elites and novelty, each with its range."""
     files: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     """For each setting that names a file, the worlds that read it. A controller runs in the others without it."""
     reckoned: ClassVar[tuple[str, ...]] = ()
@@ -67,22 +68,16 @@ class Task(ABC):
     steps: int = setting(1000, "Most control steps in an episode.", low=1, high=MAX_STEPS)
     score: dict[str, float] = field(default_factory=dict, metadata={"doc": "The weight of each score term."})
 
-    def __init_subclass__(cls) -> None:
-        """Let a plain line such as `steps = 250` give an inherited setting a new default, within the same range."""
-        annotations = dict(inspect.get_annotations(cls))
-        for inherited in dataclasses.fields(cls):
-            value = vars(cls).get(inherited.name, inherited)
-            if not isinstance(value, dataclasses.Field):
-                annotations.setdefault(inherited.name, inherited.type)
-                default: Any = {"default_factory": value.copy} if isinstance(value, dict) else {"default": value}
-                setattr(cls, inherited.name, field(**default, metadata=inherited.metadata))
-        cls.__annotations__ = annotations
-
     def __post_init__(self) -> None:
         for term in self.score:
-            if term not in self.weights:
-                raise SettingError(f"score.{term}", f"is not a score term. {suggest(term, self.weights)}")
+            if term not in self.weights and term not in COSTS:
+                raise SettingError(f"score.{term}", f"is not a score term. {suggest(term, [*self.weights, *COSTS])}")
         object.__setattr__(self, "score", self.weights | self.score)
+
+    @property
+    def cost_weights(self) -> dict[str, float]:
+        """The weights in `score` that are for the network's size, `connections` or `modules`, and not for a term."""
+        return {name: weight for name, weight in self.score.items() if name not in self.weights}
 
     @property
     @abstractmethod
@@ -156,7 +151,7 @@ class Task(ABC):
         """Return the weighted sum of the `terms` of this tally, for each episode."""
         total = np.zeros(np.shape(tally.steps))
         for name, weight in self.score.items():
-            if weight:
+            if weight and name in self.weights:
                 total += weight * terms[name]
         return total
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from modevo_ros.analysis.inspection import figures, khepera
+from modevo_ros.analysis.inspection.modularity import modularity
 from modevo_ros.analysis.inspection.modules import LESION_EPISODES, USED, Lesion, Usage, lesions, usage
 from modevo_ros.analysis.inspection.subject import Subject
 from modevo_ros.analysis.page import Page, number
@@ -37,7 +38,7 @@ def write_inspection(subject: Subject, folder: Path, *, force: bool = False) -> 
     is_ours = has_receipt(folder / PAGE) or (folder / NUMBERS).exists()
     if not (force or is_ours) and any(folder.glob("[!.]*")):
         raise ModevoError(f"{folder}: holds other files. Choose a new or empty folder, or add --force.")
-    controller, architecture = subject.controller, subject.controller.network.architecture.choice
+    controller, architecture = subject.controller, subject.controller.evolved_as.network["architecture"]
     test = examine(controller, subject.task, seed=subject.seed)
     found: dict[str, Any] = {"architecture": architecture, "seed": subject.seed, "test": test}
     page = Page(f"Inspection: {architecture} on {subject.task.name}", folder)
@@ -47,6 +48,7 @@ def write_inspection(subject: Subject, folder: Path, *, force: bool = False) -> 
     page.verbatim(describe(test))
     if architecture in OWN_SECTIONS:
         found |= pkgutil.resolve_name(OWN_SECTIONS[architecture])(page, subject)
+    found |= _modularity(page, subject)
     readings = khepera.stimuli(subject.task) if isinstance(subject.task, Khepera) else None
     _episode(page, subject, readings)
     _ports(page, subject)
@@ -71,6 +73,22 @@ def _without_nan(data: Any) -> Any:
     if isinstance(data, list | tuple):
         return [_without_nan(value) for value in data]
     return None if isinstance(data, float) and not math.isfinite(data) else data
+
+
+def _modularity(page: Page, subject: Subject) -> dict[str, Any]:
+    found = modularity(subject.controller)
+    page.heading("Modularity")
+    if found.q is None:
+        page.text("No connection lies on a path from an input to an output, so the network has no modularity Q.")
+    else:
+        page.text(
+            f"Q is {number(found.q)}, for {found.connections:,} connections in {len(found.groups)} groups. It is the "
+            "share of the connections that lie within a group, less that of a random network with the same degrees. "
+            "Sparse networks score higher by chance, so compare networks of like size."
+        )
+        with page.folded("The neurons of each group"):
+            page.table(("Group", "Neurons"), enumerate(map(", ".join, found.groups), 1))
+    return {"modularity": found._asdict()}
 
 
 def _ports(page: Page, subject: Subject) -> None:

@@ -13,7 +13,7 @@ from modevo_ros.analysis.statistics import Sample
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.overrides import leaves
 from modevo_ros.runs.folder import HISTORY
-from modevo_ros.runs.history import read_history
+from modevo_ros.runs.history import read_history, read_statistics
 from modevo_ros.runs.study.common import task_part
 from modevo_ros.runs.study.record import Record
 from modevo_ros.runs.study.slot import Condition, Slot, first_result, results_on_one_protocol
@@ -37,6 +37,7 @@ class Outcome:
     results: dict[str, Any] = field(default_factory=dict)  # by world, if they are of its group's protocol
     curve: Sample = field(default_factory=lambda: np.zeros(0))  # the measure's mean in each whole bin so far
     at: dict[int, float] = field(default_factory=dict)  # the measure at the compared generations
+    statistics: dict[str, Sample] = field(default_factory=dict)  # each of the search's, at the end of each bin
     reached: int | None = None  # the first generation at the threshold
 
 
@@ -159,6 +160,8 @@ def _read(slot: Slot, record: Record, group: Group, compared: list[int]) -> Outc
             raise ModevoError(f"{slot.folder / HISTORY}: lacks rows or columns of its run. Restore it from a copy.")
         values = np.pad(values, (0, group.generations - len(values)), "edge")  # a run that stopped at its target
         outcome.at = {number: float(values[number]) for number in compared if number < len(values)}
+        for name, of_search in read_statistics(slot.folder).items():
+            outcome.statistics[name] = of_search[np.minimum(group.bins[1:], min(length, len(of_search))) - 1]
         if settings.threshold is not None and (values >= settings.threshold).any():
             outcome.reached = int(np.argmax(values >= settings.threshold))
     edges = group.bins[group.bins <= len(values)]

@@ -42,7 +42,8 @@ def _cell(factor: str | None) -> Any:
     return value if factor and type(value := scalar(factor)) in (int, float) else factor
 
 
-def _span(low: Any, high: Any) -> str:
+def span(low: Any, high: Any) -> str:
+    """Return an interval as a table shows it."""
     return MISSING if math.isnan(low) else f"{number(float(low))} to {number(float(high))}"
 
 
@@ -142,7 +143,7 @@ class Sections:
         self.page.heading("By generation")
         self.page.text(f"The {self.measure}. These episodes chose the genome, so they flatter it; the tests do not.")
         columns = ("Generation", "Condition", "Runs", "Min", "Median", "Max", "Mean", "95% interval", "At threshold")
-        shown = [(row[0], _labelled(row[1], self.trainings), *row[2:7], _span(row[7], row[8]), row[9]) for row in rows]
+        shown = [(row[0], _labelled(row[1], self.trainings), *row[2:7], span(row[7], row[8]), row[9]) for row in rows]
         self.page.table(columns, shown)
         self.compare.means(subjects, self.trainings)
         names = ("generation", "condition", "runs", "min", "median", "max", "mean", "low", "high", "at_threshold")
@@ -196,9 +197,7 @@ class Sections:
             tested, rows = [group for group in self.groups if group.tests(world)], []
             for group in tested:
                 dots = [each.get(group.name) for each in subjects.values()]
-                cells = [
-                    cell for d in dots for cell in ((d.values.mean(), _span(d.low, d.high)) if d else (None, None))
-                ]
+                cells = [cell for d in dots for cell in ((d.values.mean(), span(d.low, d.high)) if d else (None, None))]
                 rows.append((_labelled(group.name, self.protocols), len(group.tests(world)), *cells))
             self.page.table(("Condition", "Runs", "Success rate", "95% interval", "Fitness", "95% interval"), rows)
             self._details(world, tested)
@@ -253,7 +252,7 @@ class Sections:
             for name, count in counts[world].items()
         ]
         shown = [
-            (world, _labelled(name, self.protocols), f"{passed} of {runs}", _span(low, high))
+            (world, _labelled(name, self.protocols), f"{passed} of {runs}", span(low, high))
             for world, name, passed, runs, low, high, _ in rows
         ]
         self.page.table(("World", "Condition", "Pass", "95% interval of the share (Wilson)"), shown)

@@ -7,6 +7,7 @@ from typing import Any
 from modevo_ros import __version__
 from modevo_ros.analysis.fitness_plot import fitness_figure
 from modevo_ros.analysis.page import Page
+from modevo_ros.analysis.report.archives import add_run_archive, add_study_archives
 from modevo_ros.analysis.report.gather import Group, gather
 from modevo_ros.analysis.report.overview import add_overview
 from modevo_ros.analysis.report.sections import Sections, details, world_title
@@ -88,6 +89,7 @@ def _run(folder: Path) -> Page:
         page.heading("Learning curve")
         caption = "One run has no interval and allows no comparison: `modevo study` gives both."
         page.figure("learning_curve", fitness_figure(folder, summary["generations"] if summary else None), caption)
+    add_run_archive(page, folder)
     with page.folded("Settings"):
         page.verbatim(yaml_text(read_config(folder)))
     return page
@@ -104,6 +106,7 @@ def _study(folder: Path) -> Page:
     sections = Sections(page, record, groups)
     for section in (sections.learning, sections.tests, sections.passes, sections.threshold, sections.generations):
         section()
+    add_study_archives(sections)
     seeds, needed = max(condition.seeds for condition in record.conditions), sections.compare.seeds_needed
     if seeds < needed:
         _warn(

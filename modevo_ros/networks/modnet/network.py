@@ -3,10 +3,9 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.schema import Place, SettingError, parse_at, pointing_into, setting
@@ -23,7 +22,7 @@ from modevo_ros.networks.modnet.notation import WrittenChromosome, dump_model
 from modevo_ros.networks.modnet.pattern import Pattern
 from modevo_ros.networks.modnet.pool import Pool
 from modevo_ros.networks.modnet.population import Population
-from modevo_ros.networks.network import Architecture, Batch, Genomes, Network
+from modevo_ros.networks.network import Architecture, Batch, Genomes, Network, Sizes
 from modevo_ros.networks.ports import Ports, names
 
 DEFAULT_POOL = ["pid", "unspecified"]
@@ -33,7 +32,6 @@ DEFAULT_POOL = ["pid", "unspecified"]
 class Modnet(Architecture):
     """Tanh neurons in modules, whose number, wiring and insides evolve."""
 
-    algorithms: ClassVar[tuple[str, ...]] = ("modnet",)
     breeding_keys: ClassVar[tuple[str, ...]] = (
         "slopes",
         "time_constants",
@@ -63,13 +61,6 @@ class Modnet(Architecture):
 
     def build(self, inputs: Ports, outputs: Ports) -> "ModularNetwork":
         return ModularNetwork(self, inputs, outputs)
-
-
-class Sizes(NamedTuple):
-    """The live parts of some genomes: those on a path from an input to an output. Each has the shape (genomes,)."""
-
-    connections: NDArray[np.int64]  # one for each target of a shared weight, and for each copy of a model-module
-    modules: NDArray[np.int64]
 
 
 class ModularNetwork(Network):
@@ -123,11 +114,14 @@ class ModularNetwork(Network):
         all_weights, weight_start = join_numbers(weights, np.float64)
         return Batch(code.astype(np.int32), code_start, all_weights.astype(np.float32), weight_start, synchronous=True)
 
-    def join(self, populations: Sequence[Population]) -> Population:
-        return Population.joined(populations)
+    def join(self, populations: Sequence[Genomes]) -> Population:
+        return Population.joined([Population.of(genomes) for genomes in populations])
 
     def sizes(self, genomes: Genomes) -> Sizes:
-        """Return how many live connections and modules each genome has."""
+        """Return how many connections and modules of each genome lie on a path from an input to an output.
+
+        There is one connection for each target of a shared weight, and for each copy of a model-module.
+        """
         counts = for_each(count_live_parts, Population.of(genomes).packed, self._packed_decoding)
         return Sizes(*join_numbers(counts.tolist(), np.int64)[0].reshape(-1, 2).T)
 

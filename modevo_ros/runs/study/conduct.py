@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from modevo_ros.errors import ModevoError
+from modevo_ros.files.catalog import code_of
 from modevo_ros.files.writing import write_file
 from modevo_ros.networks.controller import CHAMPION
 from modevo_ros.resources import RECORD
@@ -17,7 +18,6 @@ from modevo_ros.runs.study.local import run_locally
 from modevo_ros.runs.study.record import Record, extend_record, read_record
 from modevo_ros.runs.study.resuming import as_the_study_began
 from modevo_ros.runs.study.slot import Slot
-from modevo_ros.tasks.catalog import source_of
 from modevo_ros.tasks.world import count_workers
 
 _log = logging.getLogger(__name__)
@@ -83,7 +83,8 @@ def _work_left(slot: Slot, study: Study, record: Record) -> tuple[Path, Job] | N
     if found.change:
         place = slot.set_aside()
         _log.warning(f"{slot.folder} is not the study's run, and is now {place.name}. {found.change}")
-    job = Job(slot.config, source_of(study.conditions[slot.condition.name].task), record.tests.pybullet)
+    own_code = dict.fromkeys(filter(None, map(code_of, study.conditions[slot.condition.name].parts.values())))
+    job = Job(slot.config, tuple(own_code), record.tests.pybullet)
     if not (found.summary and (found.folder / CHAMPION).exists()):
         slot.adopt_protocol()
         return slot.folder, job

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from modevo_ros import __version__
 from modevo_ros.errors import ModevoError
+from modevo_ros.files.code import Code
 from modevo_ros.files.overrides import first_conflict
 from modevo_ros.files.reading import read_bytes
 from modevo_ros.files.writing import json_text, write_file
@@ -24,14 +25,13 @@ from modevo_ros.runs.champion import genome_digest, read_champion, retire_result
 from modevo_ros.runs.config import Config, parse_config
 from modevo_ros.runs.examine import examine
 from modevo_ros.runs.protocol import without_unread_files
-from modevo_ros.runs.run import Run
+from modevo_ros.runs.run import LOGS, Run
 from modevo_ros.runs.study.slot import first_result, results_on_one_protocol
-from modevo_ros.tasks.catalog import parse_task, register_task
-from modevo_ros.tasks.own.source import TaskSource
+from modevo_ros.tasks.catalog import parse_task, register
 
 LEG_SECONDS = 60.0  # a far worker sends its run home this often, which bounds what a kill can cost
 # In the order in which they are written home: a checkpoint needs its logs, and the summary marks the end.
-RUN_FILES = (files.HISTORY, files.CENSUS, *files.CHECKPOINTS[::-1], CHAMPION, files.SUMMARY)
+RUN_FILES = (*LOGS, *files.CHECKPOINTS[::-1], CHAMPION, files.ARCHIVE, files.SUMMARY)
 _PARSING = threading.Lock()  # two studies' tasks on one worker may have one name
 
 
@@ -39,7 +39,7 @@ class Job(NamedTuple):
     """A run to finish and test. If it has `evolved`, its folder has a champion already, and only tests are left."""
 
     config: dict[str, Any]
-    task: TaskSource | None
+    own_code: tuple[Code, ...]
     pybullet_episodes: int
     evolved: bool = False
     threads: int = 1
@@ -63,8 +63,8 @@ class Reply(NamedTuple):
 
 def _config(job: Job) -> Config:
     with _PARSING:
-        if job.task:
-            register_task(job.task)
+        for code in job.own_code:
+            register(code)
         return parse_config(job.config, "the study")
 
 

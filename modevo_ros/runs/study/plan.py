@@ -154,7 +154,7 @@ def _layered(layers: list[Settings], read: Callable[[str, Path], Settings]) -> S
         chosen = tag_of(with_default_choices(config), section, choice.tag)
         for keys in (layer.get(section) for layer in layers):
             if chosen in choice.options and isinstance(keys, dict) and keys.get(choice.tag, chosen) == chosen:
-                usable = {key: value for key, value in keys.items() if key in fields_of(choice.option(chosen))}
+                usable = {key: value for key, value in keys.items() if key in fields_of(choice.options[chosen])}
                 config = lay_over(config, {section: usable}) if usable else config
     return config
 

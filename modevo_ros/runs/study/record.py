@@ -21,7 +21,6 @@ from modevo_ros.runs.folder import with_ancestor_named
 from modevo_ros.runs.study.design import NAME_FACTOR, ReportSettings, Study, Tests
 from modevo_ros.runs.study.job import named_files
 from modevo_ros.runs.study.slot import Condition, Slot, Summary, results_on_one_protocol
-from modevo_ros.tasks.catalog import fingerprint
 
 
 @dataclass(frozen=True)
@@ -89,7 +88,7 @@ def _count_ended(conditions: Iterable[Condition], folder: Path, *, failures: boo
 
 def _digests(config: Config) -> dict[str, str]:
     named = named_files(config.to_plain()).items()
-    return fingerprint(config.task) | {path: hashlib.sha256(content).hexdigest() for path, content in named}
+    return config.fingerprint() | {path: hashlib.sha256(content).hexdigest() for path, content in named}
 
 
 def read_record(folder: Path) -> Record:

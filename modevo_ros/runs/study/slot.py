@@ -156,7 +156,8 @@ class Slot(NamedTuple):
         if (folder / CHAMPION).exists():
             champion = read_champion(folder)
             ours = {"network": self.condition.config["network"], "origin": {"seed": self.seed}}
-            if not describes(summary, champion) or first_conflict(champion, ours):
+            as_evolved = champion | {"network": champion.get("origin", {}).get("network", champion.get("network"))}
+            if not describes(summary, champion) or first_conflict(as_evolved, ours):
                 return "Its champion.json is not the one that it chose and tested."
         if self.condition.began_in > 1 and "protocol" in first_result(summary):
             return "" if self.condition.is_on_protocol(summary) else "Its champion was chosen on another protocol."

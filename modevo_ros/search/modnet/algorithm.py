@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from modevo_ros.files.schema import setting
 from modevo_ros.kernels.values.draws import mixed
 from modevo_ros.networks.modnet.chromosome import Chromosome
-from modevo_ros.networks.modnet.network import ModularNetwork
+from modevo_ros.networks.modnet.network import Modnet, ModularNetwork
 from modevo_ros.networks.modnet.population import Population
 from modevo_ros.search.algorithm import Algorithm, Draw, ranking
+from modevo_ros.search.breeding import Operator
 from modevo_ros.search.modnet.breeding import breed, count_lineages, create_founders, key_of
 from modevo_ros.search.modnet.settings import Rates
 from modevo_ros.tasks.scores import Scores
@@ -28,6 +29,8 @@ class State(NamedTuple):
 @dataclass(frozen=True)
 class ModnetSearch(Algorithm, Rates):
     """The best genomes are kept, and the rest replaced by children of parents chosen by rank."""
+
+    evolves: ClassVar = Modnet
 
     elite: int = setting(1, "The best genomes that pass on unchanged.", low=0, high=100_000)
     tournament: int = setting(8, "A parent is the best of this many; 2 is linear ranking.", low=1, high=1000)
@@ -71,3 +74,19 @@ class ModnetSearch(Algorithm, Rates):
 
     def census(self, network: ModularNetwork, state: State) -> dict[str, int]:
         return count_lineages(self.ask(network, state))
+
+
+@dataclass(frozen=True)
+class ModnetOperator(Operator, Rates):
+    """ModNet's crossover and mutations, for the searches that choose parents in other ways."""
+
+    evolves: ClassVar = Modnet
+
+    def create(self, network: ModularNetwork, count: int, draw: Draw) -> Population:
+        return create_founders(network, count, draw)
+
+    def breed(self, network: ModularNetwork, parents: Population, mates: Population, draw: Draw) -> Population:
+        return breed(network, parents, mates, self, draw)
+
+    def census(self, genomes: Population) -> dict[str, int]:
+        return count_lineages(genomes)

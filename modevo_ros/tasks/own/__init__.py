@@ -1,1 +1,1 @@
-"""Users' own tasks: loading them from a file or an entry point, and checking them before they run."""
+"""Take a user's task, network, search or operator from a file or as a class, and check a task before it is used."""

@@ -1,6 +1,5 @@
 """Check a user's task before anything depends on it: what every task needs, whatever its worlds."""
 
-import dataclasses
 import inspect
 import math
 from collections.abc import Mapping
@@ -9,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from modevo_ros.errors import ModevoError
+from modevo_ros.files.code import blaming
 from modevo_ros.networks.ports import Port, names
-from modevo_ros.tasks.own.source import blaming
 from modevo_ros.tasks.tally import Tally
 from modevo_ros.tasks.task import Task
 from modevo_ros.tasks.world import World
@@ -19,14 +18,11 @@ _TALLY_SHAPES = ((5,), (2, 3))  # (episodes,) and (genomes, episodes)
 
 
 def check_class(cls: Any, path: str) -> None:
-    """Make the task a dataclass if it is none yet, and check what can be told without settings."""
+    """Check what can be told of a task without its settings."""
 
     def refuse(problem: str) -> ModevoError:
         return ModevoError(f"{path}: {cls.__name__} {problem}")
 
-    for base in reversed(cls.__mro__):
-        if issubclass(base, Task) and "__dataclass_fields__" not in vars(base):
-            dataclasses.dataclass(frozen=True)(base)
     for name in ("measures", "weights", "period", "inputs", "outputs"):
         if getattr(cls, name, None) is getattr(Task, name, None):
             raise refuse(f"has no `{name}`. Add it; docs/own_task.md lists what a task needs.")

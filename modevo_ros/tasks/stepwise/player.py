@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modevo_ros.errors import ModevoError
+from modevo_ros.files.catalog import code_of
 from modevo_ros.kernels.lanes import LANES
 from modevo_ros.kernels.layout import Floats
 from modevo_ros.networks.circuit import Circuit
 from modevo_ros.networks.side_by_side import SideBySide
-from modevo_ros.tasks.catalog import source_of
 from modevo_ros.tasks.task import Task
 from modevo_ros.tasks.world import World, checked_observation
 
@@ -198,7 +198,7 @@ class Player:
                 raise
             raise FaultError(self._position[0], f"failed: {str(error).rstrip('.')}") from error
         except (Exception, SystemExit) as error:
-            frames, source = traceback.extract_tb(error.__traceback__), source_of(self._task)
+            frames, source = traceback.extract_tb(error.__traceback__), code_of(self._task)
             frame = ([frame for frame in frames if source and frame.filename == source.path] or frames)[-1]
             what = f"raised {type(error).__name__}: {error} ({frame.filename}, line {frame.lineno})"
             raise FaultError(self._position[0], what) from error

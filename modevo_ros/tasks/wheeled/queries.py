@@ -3,6 +3,7 @@
 from modevo_ros.kernels.compiling import inline
 from modevo_ros.kernels.grid import cell_of
 from modevo_ros.kernels.lanes import Lanes, Mask, sqrt, to_lanes, to_words, where
+from modevo_ros.kernels.layout import Rows
 from modevo_ros.kernels.maths import any_lane, maximum, minimum
 from modevo_ros.kernels.memory import gather
 from modevo_ros.tasks.wheeled.plan import FloorPlan, Room
@@ -15,6 +16,9 @@ from modevo_ros.tasks.wheeled.walls import (
     walls_in_sight,
     walls_nearest,
 )
+
+Directions = tuple[tuple[Lanes, Lanes], ...]
+"""The cosine and the sine of each ray's direction."""
 
 
 @inline
@@ -45,19 +49,38 @@ def cylinder_distance(plan: FloorPlan, s: ArenaState, x: Lanes, y: Lanes) -> Lan
 
 
 @inline
+def _check_sight(room: Room, limit: Lanes) -> None:
+    if not room.walls.few and any_lane(to_lanes(limit) > room.sight):
+        raise ValueError("the limit is beyond the arena's sight. Lower it, or raise the task's `sight`")
+
+
+@inline
 def wall_distance(plan: FloorPlan, s: ArenaState, x: Lanes, y: Lanes, limit: Lanes) -> Lanes:
     """Like `obstacle_distance`, for walls alone. Outside a rectangle it is negative."""
     room = plan.room
     if room.is_rectangle:
         return minimum(minimum(0.5 * room.width - abs(x), 0.5 * room.height - abs(y)), limit)
-    if not room.walls.few and any_lane(to_lanes(limit) > room.sight):
-        raise ValueError("the limit is beyond the arena's sight. Lower it, or raise the task's `sight`")
+    _check_sight(room, limit)
     first, count = walls_nearest(room.walls, s.room, x, y, limit)
     closest, number = to_lanes(FAR), 0
     while any_lane(count > number):
         to_x, to_y = nearest_point(wall_from(room.walls, first, count, number, x, y))
         closest, number = minimum(closest, to_x * to_x + to_y * to_y), number + 1
     return minimum(sqrt(closest), limit)
+
+
+@inline
+def way_to_wall(plan: FloorPlan, s: ArenaState, x: Lanes, y: Lanes, limit: Lanes) -> tuple[Lanes, Lanes]:
+    """Return the vector from a point to the nearest place on a wall, or (0, 0) if none is within `limit`."""
+    _check_sight(plan.room, limit)
+    first, count = walls_nearest(plan.room.walls, s.room, x, y, limit)
+    closest, way_x, way_y, number = to_lanes(limit * limit), to_lanes(0.0), to_lanes(0.0), 0
+    while any_lane(count > number):
+        to_x, to_y = nearest_point(wall_from(plan.room.walls, first, count, number, x, y))
+        squared = to_x * to_x + to_y * to_y
+        way_x, way_y = where(squared < closest, to_x, way_x), where(squared < closest, to_y, way_y)
+        closest, number = minimum(closest, squared), number + 1
+    return way_x, way_y
 
 
 @inline
@@ -100,7 +123,35 @@ def cast_ray(plan: FloorPlan, s: ArenaState, x: Lanes, y: Lanes, along_x: Lanes,
 
     `along_x` and `along_y` are the cosine and the sine of its direction.
     """
-    distance = ray_to_wall(plan, s, x, y, along_x, along_y, limit)
+    return _stopped_by_cylinders(plan, s, x, y, along_x, along_y, ray_to_wall(plan, s, x, y, along_x, along_y, limit))
+
+
+@inline
+def cast_rays(
+    plan: FloorPlan, s: ArenaState, x: Lanes, y: Lanes, directions: Directions, limit: float, distances: Rows
+) -> None:
+    """Write `cast_ray` for each of the `directions` from one point into the first rows of `distances`.
+
+    It is quicker than as many calls. In a room of many walls, `limit` can be no more than the plan's sight.
+    """
+    _check_sight(plan.room, limit)
+    first, count = walls_in_sight(plan.room.walls, s.room, x, y)
+    nearness, number = distances, 0
+    for ray in range(len(directions)):
+        nearness[ray] = 0.0
+    while any_lane(count > number):
+        target, number = for_rays(wall_from(plan.room.walls, first, count, number, x, y)), number + 1
+        for ray, (along_x, along_y) in enumerate(directions):
+            nearness[ray] = maximum(nearness[ray], ray_nearness(target, along_x, along_y))
+    for ray, (along_x, along_y) in enumerate(directions):
+        distances[ray] = _stopped_by_cylinders(plan, s, x, y, along_x, along_y, minimum(1.0 / nearness[ray], limit))
+
+
+@inline
+def _stopped_by_cylinders(
+    plan: FloorPlan, s: ArenaState, x: Lanes, y: Lanes, along_x: Lanes, along_y: Lanes, distance: Lanes
+) -> Lanes:
+    """Return how far a ray goes to a cylinder, or `distance` if that is further."""
     for cylinder in s.cylinders:
         to_x, to_y = cylinder.x - x, cylinder.y - y
         ahead, aside = to_x * along_x + to_y * along_y, to_y * along_x - to_x * along_y
