@@ -9,7 +9,7 @@ NAME = "modevo_ros"
 MANIFEST = ElementTree.parse("package.xml")
 PYBULLET = "pybullet>=3.2.5"
 CLUSTER = ["dask[distributed]>=2024.1"]
-GYM = ["gymnasium>=1.0"]
+GYM = ["gymnasium>=1.1"]  # the first with autoreset modes
 VIEW = ["viser>=1.1,<1.2"]
 TEST = ["hypothesis", "pytest"]
 PEERS = ["cmaes>=0.13", "ribs>=0.9"]  # an oracle for the tests, and the optimiser of an example

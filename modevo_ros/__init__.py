@@ -7,12 +7,24 @@ from modevo_ros.errors import ModevoError
 
 if TYPE_CHECKING:
     from modevo_ros.api import evaluate, evolve, study
+    from modevo_ros.envs.making import make_env, make_vec_env
     from modevo_ros.networks.controller import Controller, load_controller
     from modevo_ros.runs.archive import load_archive
     from modevo_ros.runs.problem import Problem
 
 __version__ = "0.1.0"
-__all__ = ["Controller", "ModevoError", "Problem", "evaluate", "evolve", "load_archive", "load_controller", "study"]
+__all__ = [
+    "Controller",
+    "ModevoError",
+    "Problem",
+    "evaluate",
+    "evolve",
+    "load_archive",
+    "load_controller",
+    "make_env",
+    "make_vec_env",
+    "study",
+]
 
 # Imported at first use, so that `modevo --help` and launch files do not wait for numba.
 _HOMES = {
@@ -22,6 +34,8 @@ _HOMES = {
     "Problem": "runs.problem",
     "evaluate": "api",
     "evolve": "api",
+    "make_env": "envs.making",
+    "make_vec_env": "envs.making",
     "study": "api",
 }
 

@@ -43,4 +43,6 @@ def task_of(name, folder=None, text=None, settings=()):
     """The task for a shipped robot, or for the URDF `text`, which is written into `folder`."""
     if text:
         (folder / "robot.urdf").write_text(text)
-    return parse_task(nested({"task": name} | ({"urdf": folder / "robot.urdf"} if text else {}) | dict(settings)), "test")
+    return parse_task(
+        nested({"task": name} | ({"urdf": folder / "robot.urdf"} if text else {}) | dict(settings)), "test"
+    )

@@ -200,7 +200,11 @@ def test_commands_keep_within_the_limits(mode, side):
 @pytest.mark.parametrize(("mode", "most"), [("velocity", 2), ("effort", 3)])
 def test_a_joint_past_its_limit_is_driven_only_back(mode, most):
     for wish, expected in ((100.0, 0), (-100.0, -most)):
-        bench = Bench(mode, task_of("hold", settings={"urdf": "arm", "mode": mode, "limits.elbow.effort": 3}), pose=START | {"elbow": 2.3})
+        bench = Bench(
+            mode,
+            task_of("hold", settings={"urdf": "arm", "mode": mode, "limits.elbow.effort": 3}),
+            pose=START | {"elbow": 2.3},
+        )
         bench.answer = lambda observation, wish=wish: [0, 0, wish]
         assert bench.run(0.5).commands[0]["elbow"] == expected
 
@@ -279,7 +283,11 @@ def test_the_champion_stands_still_until_a_target_comes_and_again_when_it_is_the
     assert "At the target (0.30, 0.20, 0.60)" in bench.run(5).statuses[-1]
     waist, shoulder, elbow = bench.pose.values()
     out = 0.35 * math.sin(shoulder) + 0.3 * math.sin(shoulder + elbow)
-    tip = out * math.cos(waist), out * math.sin(waist), 0.45 + 0.35 * math.cos(shoulder) + 0.3 * math.cos(shoulder + elbow)
+    tip = (
+        out * math.cos(waist),
+        out * math.sin(waist),
+        0.45 + 0.35 * math.cos(shoulder) + 0.3 * math.cos(shoulder + elbow),
+    )
     assert math.dist(tip, (0.3, 0.2, 0.6)) < 0.0325
 
 

@@ -28,7 +28,9 @@ PENDULUM_INERTIA, PENDULUM_WEIGHT = 0.004167 + 0.2 * 0.25**2 + 0.000192 + 0.3 * 
 
 def one_joint(kind="revolute", more=LIMIT, arm=None, axis="0 1 0"):
     tip = joint("tool", "fixed", "arm", "tip", "0 0 0.4")
-    return robot(link("base", 0), arm or link("arm"), link("tip", 0), joint("j", kind, "base", "arm", axis=axis, more=more), tip)
+    return robot(
+        link("base", 0), arm or link("arm"), link("tip", 0), joint("j", kind, "base", "arm", axis=axis, more=more), tip
+    )
 
 
 @pytest.fixture(scope="module")
@@ -113,7 +115,10 @@ def test_a_xacro_file_takes_arguments_and_is_read_again_when_an_include_changes(
 
 def test_kinematics_and_merged_masses_agree_with_pybullets_reading_of_the_same_file(crane):
     client, random = Client(tick=0.01), Random(0)
-    model, whole = Model(client, crane.model, fixed=True), replace(crane, joints=["rail", "swing", "lift", "twist", "finger"])
+    model, whole = (
+        Model(client, crane.model, fixed=True),
+        replace(crane, joints=["rail", "swing", "lift", "twist", "finger"]),
+    )
     order = [joint.name for joint in whole.mechanism.moving]
     assert order == list(model.joints)
     with whole.open_world() as world:
@@ -178,7 +183,9 @@ def test_a_free_swing_has_the_period_and_the_damping_of_the_textbook():
         swing = np.array([-world.step([0])[0] for _ in range(200)])
     time = 0.02 * np.arange(1, 201)
     decay = np.exp(-0.005 / (2 * PENDULUM_INERTIA) * time)
-    np.testing.assert_allclose(-swing, 0.05 * decay * np.cos(math.sqrt(PENDULUM_WEIGHT / PENDULUM_INERTIA) * time), atol=1.5e-3)
+    np.testing.assert_allclose(
+        -swing, 0.05 * decay * np.cos(math.sqrt(PENDULUM_WEIGHT / PENDULUM_INERTIA) * time), atol=1.5e-3
+    )
 
 
 @pytest.mark.parametrize("mode", ["effort", "velocity", "position"])
@@ -203,7 +210,9 @@ def test_joints_keep_their_limits_and_their_mimics_and_no_episode_leaves_a_trace
 
 
 def test_an_undriven_joint_is_free_and_sensed():
-    task = task_of("reach", settings={"joints": ["waist", "shoulder"], "start.shoulder": [1.5, 1.5], "start.elbow": [0, 0]})
+    task = task_of(
+        "reach", settings={"joints": ["waist", "shoulder"], "start.shoulder": [1.5, 1.5], "start.elbow": [0, 0]}
+    )
     with task.open_world() as world:
         world.reset(0)
         inputs = dict(zip(names(task.inputs), [world.step([0, 0]) for _ in range(10)][-1], strict=True))

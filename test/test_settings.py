@@ -98,4 +98,4 @@ def test_each_setting_changes_some_result_or_is_refused(name, tmp_path):
 
 
 def test_every_shipped_task_is_among_the_cases():
-    assert {load_controller(name).task["task"] for name in CASES} == set(TASKS)
+    assert {load_controller(name).task["task"] for name in CASES} == set(TASKS) - {"gym"}  # see test_gym

@@ -42,7 +42,7 @@ def run(arguments: Namespace) -> None:
         folder = run.folder
         if view:
             view.follow(folder)
-        progress.show(run.generation, run.config.generations, f"best {run.latest.best:.6g}" if run.latest else "")
+        progress.show(run.generation, run.expected_generations, f"best {run.latest.best:.6g}" if run.latest else "")
 
     if arguments.task and config and "=" in config and not Path(config).exists():
         config, overrides = None, [config, *overrides]

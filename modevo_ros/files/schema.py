@@ -334,13 +334,18 @@ def _parse_scalar(hint: type, found: Any, place: Place) -> Any:
 
 
 def plain(value: Any) -> Any:
-    """Return settings as the plain data that `parse` takes."""
+    """Return settings as the plain data that `parse` takes. A field's metadata may ask to `omit_default`."""
     cls: Any = type(value)
     if isinstance(value, Notation):
         return value.as_plain()
     if dataclasses.is_dataclass(value):
         tag: dict[str, Any] = {value.tag: value.choice} if isinstance(value, Choice) else {}
-        return tag | {name: plain(getattr(value, field.name)) for name, (field, _) in fields_of(cls).items()}
+        items = ((name, field, getattr(value, field.name)) for name, (field, _) in fields_of(cls).items())
+        return tag | {
+            name: plain(item)
+            for name, field, item in items
+            if not (field.metadata.get("omit_default") and item == field.default)
+        }
     if isinstance(value, dict):
         return {str(name): plain(item) for name, item in value.items()}
     if isinstance(value, tuple | list):

@@ -105,7 +105,7 @@ class Scaling:
 
 def scaling_of(inputs: Ports, outputs: Ports) -> Floats:
     """Return a `Scaling` for each input, then each output, as an array of shape (ports, 3)."""
-    rows = [(1 / port.span, 0.0, 0) for port in inputs]
+    rows = [(1 / port.scale, port.mean, 0) for port in inputs]
     rows += [((port.high - port.low) / 2, (port.high + port.low) / 2, max(port.levels - 1, 0)) for port in outputs]
     return np.array(rows, np.float32)
 
@@ -159,7 +159,8 @@ def _update(code: list[Index], weights: Rows, neurons: Rows) -> None:
 def _to_port(scaling: Scaling, neuron: Lanes) -> Lanes:
     value = clip(neuron, -1.0, 1.0)
     if scaling.intervals > 0:  # counted from the top, so that a silent neuron leaves a trigger off
-        value = (scaling.intervals - 2.0 * nearest((1.0 - value) * 0.5 * scaling.intervals)) / scaling.intervals
+        below = nearest((1.0 - value) * 0.5 * scaling.intervals)
+        return scaling.middle + scaling.gain - below * (2.0 * scaling.gain / scaling.intervals)  # exact, if whole
     return scaling.middle + scaling.gain * value
 
 
@@ -168,7 +169,7 @@ def read_inputs(code: list[Index], neurons: Rows, signals: Rows, scaling: list[S
     """Put the 1 and the scaled observation into the first rows of `neurons`."""
     neurons[ONE] = 1.0
     for port in range(code[INPUTS]):
-        neurons[1 + port] = signals[port] * scaling[port].gain
+        neurons[1 + port] = (signals[port] - scaling[port].middle) * scaling[port].gain
 
 
 @inline

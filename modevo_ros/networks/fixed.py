@@ -4,6 +4,7 @@ import functools
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from modevo_ros.files.schema import SettingError, setting
 from modevo_ros.kernels.layout import Floats
 from modevo_ros.networks.circuit import ONE, Kind
 from modevo_ros.networks.network import Architecture, Batch, Genomes, Network
-from modevo_ros.networks.ports import Ports
+from modevo_ros.networks.ports import Port, Ports
 from modevo_ros.networks.wiring import Wiring
 
 
@@ -38,6 +39,12 @@ class FixedArchitecture(Architecture):
         return FixedNetwork(self, inputs, outputs)
 
 
+def _motors_of(output: Port) -> Ports:
+    """Return a port for each neuron that drives this output. An unordered one has one for each of its levels."""
+    levels = range(output.levels)
+    return tuple(Port(f"{output.name}_{level}", "", -1, 1) for level in levels) if output.unordered else (output,)
+
+
 class FixedNetwork(Network):
     """A population of its genomes is a float32 array of shape (genomes, `genes`).
 
@@ -48,9 +55,10 @@ class FixedNetwork(Network):
 
     def __init__(self, architecture: FixedArchitecture, inputs: Ports, outputs: Ports) -> None:
         super().__init__(architecture, inputs, outputs)
-        wiring = Wiring(inputs, outputs)
+        wiring = Wiring(inputs, tuple(motor for port in outputs for motor in _motors_of(port)))
         with blaming_own(architecture):
-            motors = architecture.wire(wiring, len(outputs))
+            rows = iter(architecture.wire(wiring, len(wiring.output_ports)))
+        motors = [wiring.choice(list(islice(rows, port.levels))) if port.unordered else next(rows) for port in outputs]
         self.circuit = wiring.circuit(motors)
         self.genes, self.weight_limit = wiring.genes, architecture.weight_limit
         self._prune_below = architecture.prune_below

@@ -33,3 +33,33 @@ class SideBySide:
         """Return each lane's action, in a new array of shape (`LANES`, outputs)."""
         self._think()
         return self._actions.astype(np.float64, order="C")
+
+    def summary(self, lane: int) -> list[float]:
+        """Return what is kept of a lane's episode as it ends: the sum of its last observation, to compare by."""
+        return [sum(self.observations[lane].tolist())]
+
+
+class Surveying(SideBySide):
+    """It also keeps, of each input in each lane, the count, sum, sum of squares, least and most of the values."""
+
+    def __init__(self, circuit: Circuit, scaling: Floats) -> None:
+        super().__init__(circuit, scaling)
+        self._seen = np.zeros((5, *self.observations.shape))
+
+    def begin(self, lane: int, weights: Floats) -> None:
+        super().begin(lane, weights)
+        self._seen[:, lane] = [[0.0], [0.0], [0.0], [np.inf], [-np.inf]]
+
+    def step(self) -> NDArray[np.float64]:
+        values, (count, total, squares, least, most) = self.observations.astype(np.float64), self._seen
+        with np.errstate(invalid="ignore"):
+            count += 1
+            total += values
+            squares += values * values
+        np.minimum(least, values, out=least)
+        np.maximum(most, values, out=most)
+        return super().step()
+
+    def summary(self, lane: int) -> list[float]:
+        """Return those five for a lane's episode: an array of shape (5, inputs), flattened."""
+        return self._seen[:, lane].ravel().tolist()

@@ -76,6 +76,19 @@ class Wiring:
         """Return a row with the value whose selector is highest among these (selector, value) pairs of rows."""
         return self._add(Kind.WINNER, activation, [row for selector, value in pairs for row in (selector, value)])
 
+    def choice(self, rows: list[int]) -> int:
+        """Return a row that says which of `rows` is highest: −1 for the first, evenly up to 1 for the last.
+
+        A neuron that nothing else reads loses its activation, which would keep the order but saturate into ties.
+        """
+        unread = set(rows) - {source for unit in self.units for source in unit.sources}
+        linear = Activation.LINEAR
+        self.units = [unit._replace(activation=linear) if unit.target in unread else unit for unit in self.units]
+        values = [self.neuron([ONE], linear, weights=[2 * place / (len(rows) - 1) - 1]) for place in range(len(rows))]
+        chosen = self.rows(1)  # a copy, so that this is not taken for a contest among modules
+        self.remember([self.winner(list(zip(rows, values, strict=True)), linear)], chosen)
+        return chosen[0]
+
     def remember(self, rows: Sequence[int], context: Sequence[int]) -> None:
         """Copy `rows` to `context`, where the next update reads them."""
         self.units += [Unit(Kind.COPY, Activation.LINEAR, to, [row]) for row, to in zip(rows, context, strict=True)]

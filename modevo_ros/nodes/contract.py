@@ -1,7 +1,7 @@
 """The topics that join a world, the controller and a manager, and what goes over them."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from rclpy.node import Node
@@ -12,7 +12,7 @@ from std_msgs.msg import Bool, String
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.formats import check_format, stored
 from modevo_ros.files.reading import parse_json
-from modevo_ros.files.schema import parse
+from modevo_ros.files.schema import parse, plain
 from modevo_ros.networks.controller import Controller
 from modevo_ros.networks.ports import Ports
 
@@ -69,7 +69,7 @@ class Description:
         return self.task
 
     def message(self) -> String:
-        return String(data=json.dumps(stored("world", asdict(self)) | {"version": VERSION}))
+        return String(data=json.dumps(stored("world", plain(self)) | {"version": VERSION}))
 
     @classmethod
     def read(cls, message: String) -> "Description":

@@ -119,11 +119,12 @@ static float rectify(float x)
 }
 """,
     "level(": """
-/* The nearest of intervals + 1 evenly spaced values from -1 to 1. A NaN stays NaN. */
-static float level(float x, float intervals)
+/* The nearest of intervals + 1 evenly spaced values from middle - gain to middle + gain, for an x from -1 to 1. */
+static float level(float x, float middle, float gain, float intervals)
 {
     const float steps = (1.0f - x) * 0.5f * intervals + 0.5f;
-    return (intervals - 2.0f * (steps >= 0.0f ? (float)(long)steps : steps)) / intervals;
+    const float below = steps >= 0.0f ? (float)(long)steps : steps; /* a NaN stays NaN */
+    return middle + gain - below * (2.0f * gain / intervals);
 }
 """,
 }
@@ -169,11 +170,14 @@ def c_files(controller: Controller) -> dict[str, str]:
     circuit, count = controller.circuit, len(controller.inputs)
     scaling, weights = scaling_of(controller.inputs, controller.outputs), iter(controller.weights)
     units = [line for unit in circuit.units() for line in _statements(unit, weights)] or ["(void)n;"]
-    inputs = [f"n[{1 + port}] = in[{port}] * {_number(gain)};" for port, gain in enumerate(scaling[:count, 0])]
-    outputs = []
+    inputs, outputs = [], []
+    for port, (gain, mean, _) in enumerate(scaling[:count]):
+        centred = f"(in[{port}] - ({_number(mean)}))" if mean else f"in[{port}]"
+        inputs.append(f"n[{1 + port}] = {centred} * {_number(gain)};")
     for port, (row, (gain, middle, intervals)) in enumerate(zip(circuit.outputs, scaling[count:], strict=True)):
-        value = f"level(clip(n[{row}], 1.0f), {_number(intervals)})" if intervals else f"clip(n[{row}], 1.0f)"
-        outputs.append(f"out[{port}] = {_number(middle)} + {_number(gain)} * {value};")
+        value, numbers = f"clip(n[{row}], 1.0f)", ", ".join(map(_number, (middle, gain, intervals)))
+        value = f"level({value}, {numbers})" if intervals else f"{_number(middle)} + {_number(gain)} * {value}"
+        outputs.append(f"out[{port}] = {value};")
     calls = _block(units + outputs)
     header = _HEADER.format(
         ports="\n".join([*_port_lines("in", controller.inputs), *_port_lines("out", controller.outputs)]),

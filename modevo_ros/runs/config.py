@@ -22,6 +22,7 @@ from modevo_ros.files.schema import (
 )
 from modevo_ros.networks.fixed import FixedArchitecture
 from modevo_ros.networks.network import COSTS, Architecture, Network
+from modevo_ros.networks.ports import check_outputs
 from modevo_ros.runs.ancestor import Ancestor
 from modevo_ros.runs.layers import lay_over, read_config, tag_of, with_task
 from modevo_ros.runs.protocol import MAX_EPISODES, protocol_of, task_keys
@@ -53,6 +54,9 @@ class Config:
     shared_episodes: bool = setting(True, "The genomes of a generation all meet the same episodes.")
     evaluator: Literal["native", "graph"] = setting("native", "`graph` sends every episode through the nodes.")
     target: float | None = setting(None, "Stop as soon as a generation's best fitness reaches this.")
+    threshold: float | None = setting(None, "Stop once fresh episodes confirm this mean fitness; `task` for its own.")
+    max_steps: int | None = setting(None, "Stop after the generation that brings the training steps to this.", low=1)
+    max_seconds: float | None = setting(None, "Stop after the generation that brings the search's time to this.", low=0)
     ancestor: Ancestor | None = setting(None, "A controller file, run folder or shipped champion to start from.")
     stages: tuple[dict[str, Any], ...] = setting((), "Settings that change, each set `from` a generation on.")
     selection: Selection = field(default_factory=Selection)
@@ -83,6 +87,8 @@ class Config:
 
     @functools.cached_property
     def built_network(self) -> Network:
+        """The network on the task's ports. A `Problem`'s also has the normalisation of any input that needs one."""
+        check_outputs(self.task.outputs)
         return self.network.build(self.task.inputs, self.task.outputs)
 
     @property
@@ -191,6 +197,8 @@ def _parse_config(data: dict[str, Any], source: str) -> Config:
             raise UnknownKeyError(locate(data, key, source), [*own, *tasks])
     values = with_default_choices({key: value for key, value in data.items() if key in own})
     values["task"] = parse_task({key: value for key, value in data.items() if key == "task" or key not in own}, source)
+    if values.get("threshold") == "task":
+        values["threshold"] = values["task"].protocol().threshold
     config = parse(Config, values, source)
     if config.evaluator == "graph":  # the usual race would take hours there
         small = {"candidates": GRAPH_CANDIDATES, "episodes": config.episodes} | (values.get("selection") or {})

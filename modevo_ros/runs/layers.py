@@ -16,6 +16,7 @@ from modevo_ros.runs.unused import is_the_users
 from modevo_ros.search.algorithm import Algorithm, Evolver
 from modevo_ros.search.breeding import Operator
 from modevo_ros.tasks.catalog import OwnCode, choose_task, task_names
+from modevo_ros.tasks.gym.registry import allow_imports
 
 CHOICES: dict[str, type[Choice]] = {"network": Architecture, "search": Algorithm}
 
@@ -50,8 +51,12 @@ def _why_no_config(name: str | os.PathLike[str], start: Path) -> str:
 
 
 def with_task(overrides: Overrides, task: OwnCode) -> dict[str, Any]:
-    """Return the overrides with the task that the user gave, by its name or in their own code, which is run."""
+    """Return the overrides with the task that the user gave, by its name or in their own code, which is run.
+
+    Only what the user types may come here, since an `env` among the overrides may then import a module too.
+    """
     layer = nested(overrides)
+    allow_imports(layer)
     try:
         chosen = choose_task(task)
     except ModevoError:

@@ -10,7 +10,9 @@ from modevo_ros.files.overrides import Overrides, nested
 from modevo_ros.networks.controller import Controller
 from modevo_ros.networks.fixed import FixedNetwork
 from modevo_ros.networks.network import Genome, Genomes
+from modevo_ros.networks.ports import Ports
 from modevo_ros.runs.config import MAX_EPISODES_A_GENERATION, RUN_KEYS, Config, choose_config
+from modevo_ros.runs.normalising import needs_measuring, network_inputs
 from modevo_ros.tasks.catalog import OwnCode, fingerprint
 from modevo_ros.tasks.scores import Scores
 from modevo_ros.tasks.seeds import MAX_SEED, Purpose, Seeds, episode_seeds
@@ -31,7 +33,7 @@ class Problem:
 
     Attributes:
         task: The task with its settings.
-        network: The network, fitted to the task's ports.
+        network: The network, fitted to the task's ports. Its `inputs` hold any normalisation.
         seconds: The wall time that has gone to episodes so far.
     """
 
@@ -46,19 +48,27 @@ class Problem:
         layer = nested(overrides)
         if unused := [key for key in layer if key in RUN_KEYS and key not in _KEYS_IN_USE]:
             raise ModevoError(f"{unused[0]} has no effect on a Problem, which runs no search. Remove it.")
-        self._prepare(choose_config(config, layer, task), workers, None)
+        self._prepare(choose_config(config, layer, task), workers, None, None)
 
     @classmethod
-    def of(cls, config: Config, workers: int | None = None, evaluator: Evaluator | None = None) -> Self:
-        """Return the problem of a checked config. `evaluator` replaces that of the task's training world."""
+    def of(
+        cls, config: Config, workers: int | None = None, evaluator: Evaluator | None = None, inputs: Ports | None = None
+    ) -> Self:
+        """Return the problem of a checked config. `evaluator` replaces that of the task's training world.
+
+        `inputs` are the network's, from an earlier problem of this config, so that they need not be normalised again.
+        """
         problem = cls.__new__(cls)
-        problem._prepare(config, workers, evaluator)
+        problem._prepare(config, workers, evaluator, inputs)
         return problem
 
-    def _prepare(self, config: Config, workers: int | None, evaluator: Evaluator | None) -> None:
+    def _prepare(self, config: Config, workers: int | None, evaluator: Evaluator | None, inputs: Ports | None) -> None:
         self._config, self.task, self.network = config, config.task, config.built_network
         self.workers, self.seconds = count_workers(workers), 0.0
         self._evaluator = evaluator or make_evaluator(self.task, workers=self.workers)
+        if needs_measuring(self.task.inputs):
+            inputs = inputs or network_inputs(config, self._evaluator, self.workers)
+            self.network = config.network.build(inputs, self.task.outputs)
 
     @property
     def genes(self) -> int:

@@ -89,6 +89,9 @@ def describe_run(summary: dict[str, Any], folder: Path) -> str:
     lines = [f"{summary['generations']} generations, {summary['steps']:,} steps, {summary['seconds']:.1f} s of search"]
     if summary.get("reached_target"):
         lines.append("The best fitness has reached `target`, which ends a run. To go on, raise it or set target=null.")
+    elif key := summary.get("ended_by"):
+        again = f" For the same run on any machine, set generations={summary['generations']}." * (key == "max_seconds")
+        lines.append(f"The search has reached `{key}`, which ends a run. To go on, raise it or set {key}=null.{again}")
     if unscored := summary.get("unscored"):
         share, terms = unscored["genomes"] / summary["evaluations"], ", ".join(unscored["terms"]) or "the score"
         lines.append(f"{share:.1%} of the genomes ranked last, since {terms} was NaN or infinite.")

@@ -22,8 +22,10 @@ from modevo_ros.runs import folder as files
 from modevo_ros.runs.archive import write_archive
 from modevo_ros.runs.champion import describes, genome_digest, read_champion, retire_result
 from modevo_ros.runs.config import Config
+from modevo_ros.runs.ending import confirms, ended_by, expected_generations, looks_solved
 from modevo_ros.runs.examine import examine
 from modevo_ros.runs.history import Generation
+from modevo_ros.runs.normalising import inputs_in, needs_measuring
 from modevo_ros.runs.problem import Problem
 from modevo_ros.runs.results import Result
 from modevo_ros.runs.selection import race
@@ -70,17 +72,18 @@ class Run:
         self._lock = files.claim(folder, CONFIG)
         try:
             self.config = config_to_go_on(folder, config)
-            self.network, self.problem = self.config.built_network, Problem.of(self.config, workers, evaluator)
-            self._open()
+            self._open(workers, evaluator)
         except BaseException:
             self._lock.release()
             raise
 
-    def _open(self) -> None:
+    def _open(self, workers: int, evaluator: Evaluator | None) -> None:
         config, source = self.config, str(self.folder / files.CHECKPOINTS[0])
         saved = files.read_checkpoint(self.folder) or {}
         self.latest = Generation(*saved["latest"]) if saved else None
         check_progress(self.folder, config, self.generation, saved.get("files"))
+        self.problem = Problem.of(config, workers, evaluator, inputs_in(saved, source))
+        self.network, self._confirmed = self.problem.network, saved.get("confirmed")
         self.seconds, self.problem.seconds = saved.get("seconds", 0.0), saved.get("kernel_seconds", 0.0)
         self._unscored = parse(Unscored, saved.get("unscored"), source)
         lengths = saved.get("logs", {})
@@ -127,16 +130,22 @@ class Run:
 
     @property
     def finished(self) -> bool:
-        """Whether the search is over: at its last generation, at its `target`, or because of `stop`."""
-        return self.generation >= self.config.generations or self._reached_target or self._stopped
+        """Whether the search is over: at its last generation, `ended_by` another key, or because of `stop`."""
+        return self.generation >= self.config.generations or bool(self.ended_by) or self._stopped
+
+    @property
+    def ended_by(self) -> str | None:
+        """The key that has ended the search, if one has: `target`, `threshold`, `max_steps` or `max_seconds`."""
+        return ended_by(self.config, self.latest, self.seconds, self._confirmed)
+
+    @property
+    def expected_generations(self) -> int:
+        """How many generations there will be, unless a `target` or `threshold` is reached."""
+        return expected_generations(self.config, self.latest, self.seconds) if self.latest else self.config.generations
 
     def stop(self) -> None:
         """End the search after the present generation. Its champion is still chosen, and it can go on later."""
         self._stopped = True
-
-    @property
-    def _reached_target(self) -> bool:
-        return bool(self.latest and self.config.target is not None and self.latest.best >= self.config.target)
 
     def step(self) -> Generation:
         """Score a generation and breed the next."""
@@ -157,9 +166,12 @@ class Run:
         if following.islands < len(asked):
             islands, row = self._drop_islands(islands, now, following.islands, row)
         statistics = islands.statistics(now.search)
+        leaders = self._best_of(islands, now, 1) if looks_solved(self.config, scores) else []
+        is_solved = any(confirms(self.config, self.problem, leader, number) for leader in leaders)
         self._whole = False  # an interrupt from here on must not be saved
         self._islands, self.latest, self._unscored = islands, row, unscored
         self.population, self.scores = genomes, scores
+        self._confirmed = self.config.threshold if is_solved else None
         self._logs[files.HISTORY].add(row.line())
         for part, count in census.items():
             self._logs[files.CENSUS].add(f"{number},{part},{count}")
@@ -189,11 +201,13 @@ class Run:
         return self.config.at(max(self.generation - 1, 0))
 
     def _candidates(self, count: int) -> list[Genome]:
-        """The islands take turns, from their best down."""
         islands = self._islands
-        if not islands.scored:
-            return self._saved_candidates[:count]
-        turns = itertools.zip_longest(*islands.leaders(self._stage.search, count).values())
+        return self._best_of(islands, self._stage, count) if islands.scored else self._saved_candidates[:count]
+
+    @staticmethod
+    def _best_of(islands: Islands, stage: Config, count: int) -> list[Genome]:
+        """The islands take turns, from their best down."""
+        turns = itertools.zip_longest(*islands.leaders(stage.search, count).values())
         return [genome for turn in turns for genome in turn if genome is not None][:count]
 
     def _controller(self, genome: Genome) -> Controller:
@@ -222,6 +236,8 @@ class Run:
             "kernel_seconds": self.kernel_seconds,
             "files": self._files,
             "unscored": plain(self._unscored),
+            "confirmed": self._confirmed,
+            "inputs": plain(self.network.inputs) if needs_measuring(self.config.task.inputs) else None,
             "logs": {name: log.length for name, log in self._logs.items()},
             "candidates": list(map(self.network.dump, self._candidates(self._stage.selection.candidates))),
             "islands": self._islands.dump(self.config.search),
@@ -235,7 +251,7 @@ class Run:
         """Choose the champion of the generations so far, test it, and write both to the folder."""
         self.checkpoint()
         summary, path = files.read_summary(self.folder), self.folder / CHAMPION
-        end = {"target": self.config.target, "reached_target": self._reached_target}
+        end = {"target": self.config.target, "reached_target": self.ended_by == "target", "ended_by": self.ended_by}
         if summary and summary["generations"] == self.generation and path.exists():
             if not describes(summary, read_champion(self.folder)):
                 raise ModevoError(f"{path}: is not the champion that this run chose. Move it away, and run this again.")

@@ -1,7 +1,7 @@
 """Find a task by its name, take a user's code, and build a task from plain settings."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -10,7 +10,7 @@ from modevo_ros.files.catalog import Catalog, code_of
 from modevo_ros.files.code import Code, CodeFile, blaming
 from modevo_ros.files.schema import Choice, locate, parse
 from modevo_ros.networks.controller import Controller
-from modevo_ros.networks.ports import names
+from modevo_ros.networks.ports import Ports, names
 from modevo_ros.tasks.own.checks import check_class, check_task
 from modevo_ros.tasks.task import Task
 
@@ -25,6 +25,7 @@ TASKS = {
     "double_pole": "modevo_ros.tasks.double_pole.task:DoublePole",
     "reach": "modevo_ros.tasks.jointed.reach:Reach",
     "hold": "modevo_ros.tasks.jointed.hold:Hold",
+    "gym": "modevo_ros.tasks.gym.task:Gym",
 }
 
 CATALOG = Catalog("task", "modevo_ros.tasks", TASKS, Task, check_class)
@@ -136,13 +137,15 @@ class PortableTask:
     """A task on its way to another process, where it unpickles as the task itself. A user's takes its code along."""
 
     def __init__(self, task: Task) -> None:
-        self._parts = code_of(task), task.to_plain()
+        self._parts = code_of(task), task.preparation(), task.to_plain()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuild_task, self._parts
 
 
-def _rebuild_task(code: Code | None, settings: dict[str, Any]) -> Task:
+def _rebuild_task(code: Code | None, prepare: Callable[[], None] | None, settings: dict[str, Any]) -> Task:
+    if prepare:
+        prepare()
     if code:
         register(code)
     return parse_task(settings, "the task")
@@ -159,6 +162,7 @@ def check_fit(controller: Controller, task: Task) -> None:
     for what, own, needed in (
         ("inputs", names(controller.inputs), names(task.inputs)),
         ("outputs", names(controller.outputs), names(task.outputs)),
+        ("a choice of", _choices(controller.outputs), _choices(task.outputs)),
         ("period", controller.period, task.period),
     ):
         if own != needed:
@@ -166,3 +170,7 @@ def check_fit(controller: Controller, task: Task) -> None:
                 f"{controller.source}: is a controller for {controller.task.get('task')}, with {what} {own}, "
                 f"but {task.name} has {what} {needed}. Use a controller that was evolved for {task.name}."
             )
+
+
+def _choices(outputs: Ports) -> list[str]:
+    return [f"{port.levels} from {port.low:g} to {port.high:g}" for port in outputs if port.unordered]

@@ -60,6 +60,10 @@ class PythonWorld(World):
     def done(self) -> bool:
         return bool(self.state.done) or self.state.steps >= self.task.steps
 
+    @property
+    def terminated(self) -> bool:
+        return bool(self.state.done)
+
     def tally(self) -> Tally:
         return Tally(self.state.steps, {name: float(getattr(self.state, name)) for name in self.task.measures})
 

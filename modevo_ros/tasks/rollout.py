@@ -18,7 +18,7 @@ from modevo_ros.networks.circuit import INPUTS, OUTPUTS, ROWS, WEIGHTS, scaling_
 from modevo_ros.networks.mixed import add_circuit, drop_circuits, rows_for_mixed, think_mixed
 from modevo_ros.networks.network import Batch, Genomes, Runnable
 from modevo_ros.tasks.seeds import Seeds
-from modevo_ros.tasks.state import Episode, count_rows, measure_rows
+from modevo_ros.tasks.state import SEED_ROW, Episode, count_rows, measure_rows
 from modevo_ros.tasks.stopping import check_for_stop
 from modevo_ros.tasks.tally import Tally
 from modevo_ros.tasks.task import Task
@@ -33,7 +33,6 @@ Integers = NDArray[np.int64]
 _THINK, _ADD, _DROP, _RESET, _SENSE, _ACT, _REFEREE, _STATE_ROWS, _LIST_LENGTH, _STEP_LIMIT, _MEASURED = range(11)
 # The items of a thread's progress. Episodes are jobs; it has claimed those from first to last, and loaded up to next.
 _FIRST, _NEXT, _LAST, _LIVE, _CIRCUIT, _JOB_OF_LANE = range(6)
-_SEED_ROW = 0  # Episode.random.seed
 _episode_at = pointer_cast(layout_of(Episode))
 _numbers_at = pointer_cast(layout_of(list[Single]))
 _ALL_LANES = 2**LANES - 1
@@ -94,7 +93,7 @@ def _roll(
     state, rows = rows[:state_rows], rows[state_rows:]
     neurons, rows = rows[:neuron_rows], rows[neuron_rows:]
     signals, weights = rows[: inputs + outputs], rows[inputs + outputs :]
-    waiting_seeds, job_of_lane = waiting[_SEED_ROW].view(np.uint32), progress[_JOB_OF_LANE:]
+    waiting_seeds, job_of_lane = waiting[SEED_ROW].view(np.uint32), progress[_JOB_OF_LANE:]
 
     first, job, last, live, circuit = progress[:_JOB_OF_LANE]
     while budget:

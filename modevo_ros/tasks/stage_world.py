@@ -77,6 +77,10 @@ class StageWorld(World):
     def done(self) -> bool:
         return bool(self.state.done) or self.state.steps >= self.task.steps
 
+    @property
+    def terminated(self) -> bool:
+        return bool(self.state.done)
+
     def tally(self) -> Tally:
         measures = {name: self._memory.item(row * LANES) for name, row in self._measure_rows.items()}
         return Tally(measures.pop("steps"), measures)

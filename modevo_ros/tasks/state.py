@@ -13,6 +13,7 @@ from modevo_ros.kernels.sources import is_shipped
 if TYPE_CHECKING:
     from modevo_ros.tasks.task import Task
 
+SEED_ROW = 0  # of Episode.random.seed
 STAGES = ("reset", "sense", "act", "referee")
 LONG_EPISODE = 5000  # steps; up to here, a float32 sum of three terms a step is within 0.1%
 

@@ -99,6 +99,11 @@ class Task(Inheriting, ABC):
         """The number of items in the open-ended list that a state may have."""
         return 0
 
+    @property
+    def threshold(self) -> float | None:
+        """The mean fitness at which the task counts as solved, if it has one. `threshold: task` ends a search there."""
+        return None
+
     def terms(self, tally: Tally) -> NamedValues:
         """Return the value of each score term. By default the terms are measures."""
         return tally
@@ -133,6 +138,10 @@ class Task(Inheriting, ABC):
     def companion_files(self) -> list[Path]:
         """Return the files that its own `files` name in turn, such as a map's image. A study sends them along."""
         return []
+
+    def preparation(self) -> Callable[[], None] | None:
+        """Return a picklable call that another process must make before it can build this task, if there is one."""
+        return None
 
     def operator_reports(self) -> dict[str, int | None]:
         """Return the measures to ask of a robot's operator if it cannot sense them: each with its most, if a count."""

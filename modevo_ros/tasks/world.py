@@ -69,6 +69,11 @@ class World(ABC):
     def done(self) -> bool:
         """Whether the episode is over, by the task's rules or at its limit of steps."""
 
+    @property
+    def terminated(self) -> bool:
+        """Whether the task's rules have ended the episode, as opposed to its limit of steps."""
+        return self.done and self.tally().steps < self.task.steps
+
     @abstractmethod
     def tally(self) -> Tally:
         """Return the steps and the task's measures so far, each as one number."""

@@ -8,6 +8,7 @@ from modevo_ros.networks.controller import CHAMPION, Controller, load_controller
 from modevo_ros.resources import CONFIG
 from modevo_ros.runs.config import Config, parse_config
 from modevo_ros.runs.folder import CHECKPOINTS, HISTORY, SUMMARY, read_checkpoint, read_config, read_summary
+from modevo_ros.runs.normalising import inputs_in
 from modevo_ros.view.curve import CurveRecorder
 from modevo_ros.view.panel import Panel
 
@@ -59,8 +60,9 @@ class FollowedRun:
         if not (saved and saved["candidates"]):
             return None
         config = self.config()
-        network, task = config.built_network, config.at(config.generations - 1).task
-        genome = network.parse(saved["candidates"][0], str(self.folder / CHECKPOINTS[0]))
+        task, source = config.at(config.generations - 1).task, str(self.folder / CHECKPOINTS[0])
+        network = config.network.build(inputs_in(saved, source) or task.inputs, task.outputs)
+        genome = network.parse(saved["candidates"][0], source)
         origin = {"seed": config.seed, "generations": saved["latest"][0] + 1}
         return Controller(network, genome, period=task.period, task=task.to_plain(), test=config.test, origin=origin)
 

@@ -53,7 +53,10 @@ class Arm:
 def test_the_champion_reaches_and_each_kind_of_stop_holds_the_pose(domain):
     probe = domain.probe()
     arm, statuses = Arm(probe), listen(probe, String, "robot_status", contract.LATCHED)
-    diagnostics, targets = listen(probe, DiagnosticArray, "/diagnostics"), probe.create_publisher(PoseStamped, "goal_pose", 1)
+    diagnostics, targets = (
+        listen(probe, DiagnosticArray, "/diagnostics"),
+        probe.create_publisher(PoseStamped, "goal_pose", 1),
+    )
     words = "robot:=joints", "controller:=reach", "overrides:=mode=position", "driver:=name=probe"
     launch = domain.launch("drive", *words)
 

@@ -83,8 +83,9 @@ def _work_left(slot: Slot, study: Study, record: Record) -> tuple[Path, Job] | N
     if found.change:
         place = slot.set_aside()
         _log.warning(f"{slot.folder} is not the study's run, and is now {place.name}. {found.change}")
-    own_code = dict.fromkeys(filter(None, map(code_of, study.conditions[slot.condition.name].parts.values())))
-    job = Job(slot.config, tuple(own_code), record.tests.pybullet)
+    config = study.conditions[slot.condition.name]
+    own_code = dict.fromkeys(filter(None, map(code_of, config.parts.values())))
+    job = Job(slot.config, tuple(own_code), record.tests.pybullet, prepare=config.task.preparation())
     if not (found.summary and (found.folder / CHAMPION).exists()):
         slot.adopt_protocol()
         return slot.folder, job

@@ -43,6 +43,7 @@ class Job(NamedTuple):
     pybullet_episodes: int
     evolved: bool = False
     threads: int = 1
+    prepare: Callable[[], None] | None = None  # the task's `preparation`
 
 
 class RemoteJob(NamedTuple):
@@ -63,6 +64,8 @@ class Reply(NamedTuple):
 
 def _config(job: Job) -> Config:
     with _PARSING:
+        if job.prepare:
+            job.prepare()
         for code in job.own_code:
             register(code)
         return parse_config(job.config, "the study")

@@ -163,6 +163,8 @@ def _checked(data: Settings, design: Design, source: str) -> Config:
     task_keys = fields_of(task_class(data, source))
     if misplaced := [key for key in data if key in _STUDY_KEYS and key not in task_keys]:
         raise locate(data, misplaced[0], source).error("belongs at the top of the study.")
+    if "max_seconds" in data and not is_the_users(locate(data, "max_seconds", source)):
+        data = data | {"max_seconds": None}  # so that no result of a study depends on the machine's speed
     try:
         config = parse_config(data, source)
     except UnknownKeyError as error:

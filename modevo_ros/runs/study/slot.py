@@ -138,7 +138,7 @@ class Slot(NamedTuple):
         for folder in result_folders(self.folder):
             if not (summary := read_summary(folder)):  # the run has just retired it
                 continue
-            length, stopped = summary["generations"], summary.get("reached_target")
+            length, stopped = summary["generations"], summary.get("reached_target") or summary.get("ended_by")
             if summary.get("target", target) != target:
                 change = f"It ran with target={summary['target']}, not {target}."
             elif length == condition.generations or (stopped and length < condition.generations):

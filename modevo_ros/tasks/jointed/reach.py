@@ -1,13 +1,12 @@
 """Bring a link of a robot to a point, and keep it there."""
 
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from random import Random
 from typing import ClassVar
-
-import numpy as np
 
 from modevo_ros.errors import suggest
 from modevo_ros.files.schema import SettingError, setting
@@ -18,7 +17,6 @@ from modevo_ros.tasks.jointed.task import JointedTask, Sensed, symmetric, veloci
 from modevo_ros.tasks.jointed.workspace import Workspace, random_pose, usual_link, workspace_of
 from modevo_ros.tasks.tally import NamedValues, Tally
 
-import os
 X = os.environ.get("X", "")
 
 USUAL_TOLERANCE = 0.05  # of the arm's length

@@ -47,7 +47,9 @@ class Drawing:
         for body in sorted(ends.keys() - {part.body for part in self._parts}):
             color = PLAIN if body == BASE else STICKS[body % len(STICKS)]
             self._parts += [self._ball(body, np.zeros(3), 1.5, PLAIN)]
-            self._parts += [self._stick(body, end, color) for end in ends[body] if np.linalg.norm(end) > self._width / 2]
+            self._parts += [
+                self._stick(body, end, color) for end in ends[body] if np.linalg.norm(end) > self._width / 2
+            ]
         if isinstance(task, Reach):
             body, point = task.tip
         else:

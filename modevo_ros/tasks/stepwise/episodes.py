@@ -5,11 +5,13 @@ import functools
 import numpy as np
 from numpy.typing import NDArray
 
+from modevo_ros.errors import ModevoError
 from modevo_ros.kernels.layout import Floats
 from modevo_ros.networks.circuit import Circuit, scaling_of
 from modevo_ros.networks.network import Genomes, Runnable
+from modevo_ros.networks.side_by_side import SideBySide
 from modevo_ros.tasks.seeds import PURPOSE_SHIFT, Purpose, Seeds
-from modevo_ros.tasks.stepwise.player import EPISODE, OPENING, Share
+from modevo_ros.tasks.stepwise.player import EPISODE, OPENING, Results, Share
 from modevo_ros.tasks.tally import Tally
 from modevo_ros.tasks.task import Task
 
@@ -22,12 +24,16 @@ class Episodes:
         unfinished: How many have no result yet.
     """
 
-    def __init__(self, task: Task, network: Runnable, genomes: Genomes, seeds: Seeds) -> None:
+    def __init__(
+        self, task: Task, network: Runnable, genomes: Genomes, seeds: Seeds, forward: type[SideBySide]
+    ) -> None:
+        if len(genomes) != len(seeds):
+            raise ModevoError(f"{len(genomes)} genomes need as many rows of seeds, not {len(seeds)}.")
         self._batch, self._seeds, self._measures = network.batch(genomes), seeds, task.measures
-        self._scaling = scaling_of(network.inputs, network.outputs)
+        self._scaling, self._forward = scaling_of(network.inputs, network.outputs), forward
         by_circuit = np.argsort(self._batch.code_start, kind="stable")
         self._order = np.arange(seeds.size).reshape(seeds.shape)[by_circuit].ravel()
-        self._results = np.empty((seeds.size, 1 + len(task.measures)))
+        self._results = np.empty((seeds.size, 0))
         self.unclaimed = self.unfinished = seeds.size
 
     def claim(self, count: int) -> Share:
@@ -42,17 +48,24 @@ class Episodes:
             return circuits.setdefault(self._batch.code_start[genome], circuit), weights
 
         decoded = [decode(genome) for genome in (numbers // self._seeds.shape[1]).tolist()]
-        return Share(numbers.tolist(), self._seeds.flat[numbers].tolist(), decoded, self._scaling)
+        return Share(numbers.tolist(), self._seeds.flat[numbers].tolist(), decoded, self._scaling, self._forward)
 
-    def record(self, share: Share, results: NDArray[np.float64]) -> None:
-        """Keep what `Player.play` gave for a share."""
-        self._results[share.numbers] = results
+    def record(self, results: Results) -> None:
+        """Keep what a `Player` gave for a share."""
+        rows = np.array(list(results.values()))
+        if not self._results.size:  # the first shows how long a summary is
+            self._results = np.empty((self._seeds.size, rows.shape[1]))
+        self._results[list(results)] = rows
         self.unfinished -= len(results)
 
     def tally(self) -> Tally:
         """Return the results, of the shape of `seeds`."""
         steps, *measures = np.ascontiguousarray(self._results.T).reshape(-1, *self._seeds.shape)
-        return Tally(steps, dict(zip(self._measures, measures, strict=True)))
+        return Tally(steps, dict(zip(self._measures, measures, strict=False)))
+
+    def summaries(self) -> NDArray[np.float64]:
+        """Return the forward pass's `summary` of each episode, as a row."""
+        return self._results[:, 1 + len(self._measures) :]
 
     def place_of(self, position: int) -> str:
         """Return the start of a sentence that says where a `Player` at this position is."""

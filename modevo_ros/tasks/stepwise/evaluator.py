@@ -7,8 +7,12 @@ import threading
 import time
 import weakref
 
+import numpy as np
+from numpy.typing import NDArray
+
 from modevo_ros.errors import ModevoError, WorldError
 from modevo_ros.networks.network import Genomes, Runnable
+from modevo_ros.networks.side_by_side import SideBySide, Surveying
 from modevo_ros.tasks.seeds import Seeds
 from modevo_ros.tasks.stepwise.episodes import Episodes
 from modevo_ros.tasks.stepwise.player import OPENING, FaultError, Played, Player, Share
@@ -50,11 +54,16 @@ class StepwiseEvaluator:
         self._looked_at, self._waiting_since = 0.0, math.inf
 
     def __call__(self, task: Task, network: Runnable, genomes: Genomes, seeds: Seeds) -> Tally:
-        if len(genomes) != len(seeds):
-            raise ModevoError(f"{len(genomes)} genomes need as many rows of seeds, not {len(seeds)}.")
+        return self._run(task, Episodes(task, network, genomes, seeds, SideBySide)).tally()
+
+    def survey(self, task: Task, network: Runnable, genomes: Genomes, seeds: Seeds) -> NDArray[np.float64]:
+        """Play as a call does, and return what `Surveying` keeps of each episode, of shape (episodes, 5, inputs)."""
+        episodes = self._run(task, Episodes(task, network, genomes, seeds, Surveying))
+        return episodes.summaries().reshape(seeds.size, -1, len(task.inputs))
+
+    def _run(self, task: Task, episodes: Episodes) -> Episodes:
         if self._venue is None or (self._venue.task is not task and self._venue.task != task):
             self._venue = _Venue(task, self.world)
-        episodes = Episodes(task, network, genomes, seeds)
         try:
             self._evaluate(self._venue, episodes)
         except BaseException as error:
@@ -66,7 +75,7 @@ class StepwiseEvaluator:
             raise
         crew, self._crew, self._calls = self._crew, [], self._calls + 1
         POOL.give_back(crew)
-        return episodes.tally()
+        return episodes
 
     def _evaluate(self, venue: "_Venue", episodes: Episodes) -> None:
         is_in_a_study = multiprocessing.parent_process() is not None  # which outlives a crash of this process
@@ -85,8 +94,7 @@ class StepwiseEvaluator:
         look()
         while episodes.unfinished:
             if player and episodes.unclaimed:
-                share = self._claim(episodes)
-                self._record(episodes, share, player.play(share, look))
+                self._record(episodes, player.play(self._claim(episodes), look))
             else:
                 self._bell.wait(WAIT_SECONDS)
             look()
@@ -102,10 +110,10 @@ class StepwiseEvaluator:
         count = max(episodes.unclaimed / (2 * self.workers), SHARE_SECONDS / self._episode_seconds)
         return episodes.claim(min(math.ceil(count), MOST_IN_A_SHARE))
 
-    def _record(self, episodes: Episodes, share: Share, played: Played) -> None:
-        episodes.record(share, played.results)
+    def _record(self, episodes: Episodes, played: Played) -> None:
+        episodes.record(played.results)
         self._work_seconds += played.seconds
-        latest = played.seconds / len(share.numbers)
+        latest = played.seconds / len(played.results)
         self._episode_seconds = (latest + (self._episode_seconds or latest)) / 2
 
     def _hear_crew(self, venue: "_Venue", episodes: Episodes) -> None:
@@ -121,7 +129,7 @@ class StepwiseEvaluator:
                 if isinstance(reply, Exception) and worker.holds is venue.label:  # or else another venue's
                     raise reply
                 if isinstance(request, Share):
-                    self._record(episodes, request, reply)
+                    self._record(episodes, reply)
             elif worker.stalled_for(waited) > limit:
                 worker.kill()
                 fix = f"If it needs longer, set the environment variable {HANG_VARIABLE}"

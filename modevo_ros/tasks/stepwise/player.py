@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.catalog import code_of
@@ -29,7 +28,8 @@ PULSE_SECONDS = 0.005
 EPISODE, OPENING = 2**32, -1
 _FIRST_GLOBAL_DRAWS = random.Random(0).random(), np.random.RandomState(0).random()
 
-Results = NDArray[np.float64]
+Results = dict[int, list[float]]
+"""By an episode's number: its steps, the task's measures, and then the forward pass's `summary`."""
 
 
 class Share(NamedTuple):
@@ -39,12 +39,13 @@ class Share(NamedTuple):
     seeds: list[int]
     decoded: list[tuple[Circuit, Floats]]  # each one's circuit and weights
     scaling: Floats  # of the ports
+    forward: type[SideBySide]
 
 
 class Played(NamedTuple):
     """What came of a share."""
 
-    results: Results  # each episode's steps and then the task's measures, of shape (episodes, 1 + measures)
+    results: Results
     seconds: float
 
 
@@ -62,7 +63,6 @@ class _Lane(NamedTuple):
     number: int
     world: World
     origin: int  # the episode's position, less the player's count of sweeps
-    row: int  # in its share
 
 
 class Player:
@@ -103,7 +103,7 @@ class Player:
         if is_on_trial and self._worlds_share_state(share, results, pulse):
             self._most_lanes = 1
             results = self._play(share, rows, pulse)
-        return Played(results[:, :-1], time.perf_counter() - started)
+        return Played(results, time.perf_counter() - started)
 
     def _worlds_share_state(self, share: Share, results: Results, pulse: Callable[[], None]) -> bool:
         """Return whether a global generator was used, or an episode that had company ends otherwise alone."""
@@ -112,13 +112,14 @@ class Player:
         if self._has_compared or (row := self._row_in_company) is None:
             return False
         self._has_compared = True
-        return not np.array_equal(self._play(share, [row], pulse)[row], results[row], equal_nan=True)
+        [(number, alone)] = self._play(share, [row], pulse).items()
+        return not np.array_equal(alone, results[number], equal_nan=True)
 
     def _play(self, share: Share, rows: Iterable[int], pulse: Callable[[], None]) -> Results:
-        """Play these rows of a share. After the measures comes the sum of the last observation, to compare by."""
-        results = np.empty((len(share.numbers), len(self._task.measures) + 2))
+        """Play these rows of a share."""
+        results: Results = {}
         for circuit, alike in itertools.groupby(rows, lambda row: share.decoded[row][0]):
-            forward, waiting = SideBySide(circuit, share.scaling), deque(alike)
+            forward, waiting = share.forward(circuit, share.scaling), deque(alike)
             while waiting or self._live:
                 with self._blaming_the_world():
                     ended = self._fill_lanes(forward, share, waiting) or self._sweep(forward)
@@ -142,7 +143,7 @@ class Player:
         for number in free[: len(waiting)]:
             row, world = waiting.popleft(), self._world_of(number)
             self._row_in_company = row if self._live else self._row_in_company
-            self._live.append(lane := _Lane(number, world, share.numbers[row] * EPISODE - self._sweeps, row))
+            self._live.append(lane := _Lane(number, world, share.numbers[row] * EPISODE - self._sweeps))
             self._position[0] = lane.origin + self._sweeps
             if self._owns_process and self._most_lanes == 1:
                 _seed_global_generators(share.seeds[row])
@@ -162,7 +163,7 @@ class Player:
             actions = forward.step()
             sweeps += 1
             for lane in live:
-                number, world, origin, _ = lane
+                number, world, origin = lane
                 position[0] = origin + sweeps
                 observation = world.step(actions[number])
                 is_plain = type(observation) is np.ndarray and observation.shape == shape
@@ -182,8 +183,8 @@ class Player:
         for lane in ended:
             self._position[0] = lane.origin + self._sweeps
             tally = lane.world.tally()
-            last_seen = sum(forward.observations[lane.number].tolist())
-            results[lane.row] = tally.steps, *(tally[name] for name in self._task.measures), last_seen
+            measured = [float(tally[name]) for name in ("steps", *self._task.measures)]
+            results[self._position[0] // EPISODE] = measured + forward.summary(lane.number)
             self._live.remove(lane)
 
     @contextlib.contextmanager
