@@ -89,7 +89,8 @@ def main() -> None:
             extra = watched.beside - alone.beside
             print(
                 f"{interface}: watching takes {extra:.1f} CPU-s, {extra / watched.search:.1%} of the search's "
-                f"{watched.search:.1f} ({alone.search:.1f} alone), and {watched.share - alone.share:.1%} of a core once "
+                f"{watched.search:.1f} ({alone.search:.1f} alone), and {watched.share - alone.share:.1%} of a core "
+                "once "
                 f"started. Wall time of the search: {watched.wall:.1f} s against {alone.wall:.1f} s, "
                 f"{watched.wall / alone.wall - 1:+.1%}.",
                 flush=True,

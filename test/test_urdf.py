@@ -56,7 +56,7 @@ def write_robot(folder, old="", new=""):
 
 
 def cart(file):
-    return task_of("avoid", profile={"base": "turtlebot3", "urdf": file}, arena__cylinders=0)
+    return task_of("avoid", profile={"base": "turtlebot3", "urdf": file, "blind_zone": 0}, arena__cylinders=0)
 
 
 def test_it_drives_as_the_native_robot_does_and_touches_with_its_own_shape(tmp_path, capfd):

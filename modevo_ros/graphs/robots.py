@@ -129,7 +129,9 @@ class Rehearsal(Robot):
 class Ros2Control(Robot):
     """A jointed robot that has `joint_states` and one of ros2_control's forward command controllers."""
 
-    label, takes, nodes = "robot:=joints", ("driver", "armed"), ("joint_driver",)
+    label = "robot:=joints"
+    takes: tuple[str, ...] = ("driver", "armed")
+    nodes: tuple[str, ...] = ("joint_driver",)
 
     def processes(self, values: Values, family: str, *, preset: bool) -> list[Process]:
         parameters = {"driver": values["driver"], "controller": values.get("controller", "")}

@@ -1,4 +1,4 @@
-"""The simulator as a stand-in for a ros2_control robot: in real time, with a forward controller's topic and parameters."""
+"""The simulator as a stand-in for a ros2_control robot and its forward controller, in real time."""
 
 import math
 import time

@@ -141,7 +141,7 @@ class Joints(Hardware):
         if not isinstance(task := self.task, Reach):
             return ""
         if self.target is not None and trial.endless and task.is_servoed and self._referee.settled >= task.stay_steps:
-            self.target, self._idle = None, f"At the target {words(self.target)}."
+            self._idle, self.target = f"At the target {words(self.target)}.", None
         return self._idle if self.target is None else ""
 
     # Commanding

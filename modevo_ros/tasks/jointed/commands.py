@@ -34,7 +34,7 @@ class Commander:
     def command(
         self, action: Sequence[float], positions: Sequence[float], velocities: Sequence[float], age: float = 0.0
     ) -> list[float]:
-        """Return a position, velocity or effort for each driven joint. The sensed joints' state is `age` seconds old."""
+        """Return a position, velocity or effort for each driven joint. The joints' state is `age` seconds old."""
         horizon, commands = self._horizon + age, []
         for index, (sensed, lower, upper, fastest, strongest) in enumerate(self._joints):
             wish, position = action[index], positions[sensed]

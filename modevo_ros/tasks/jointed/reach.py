@@ -61,7 +61,7 @@ class Reach(JointedTask):
         return body, pose @ (*self.point, 1.0)
 
     def tip_at(self, positions: Sequence[float]) -> Array:
-        """Return the (x, y, z) of the point that is to reach, in the root link's frame, for the sensed joints' positions."""
+        """Return the (x, y, z) of the point that is to reach, in the root link's frame, at these joint positions."""
         return self.mechanism.locate(positions, *self.tip)[0, :3]
 
     def draw_target(self, random: Random) -> Array:
@@ -89,7 +89,7 @@ class Reach(JointedTask):
         return [(*range_of(joint), joint.slides, is_endless(joint)) for joint in self.sensed]
 
     def observe(self, positions: Sequence[float], velocities: Sequence[float], target: Array | None) -> Sensed:
-        """Return the inputs, which docs/joints.md defines. The error is the distance, as a share of the arm's length."""
+        """Return the inputs, which docs/joints.md defines. The error is the distance over the arm's length."""
         tip, *motions = self.mechanism.locate(positions, *self.tip).tolist()
         aim, length, inputs = tip if target is None else target.tolist(), self.workspace.length, list[float]()
         x, y, z = aim[0] - tip[0], aim[1] - tip[1], aim[2] - tip[2]
@@ -120,7 +120,7 @@ class Reach(JointedTask):
 
 
 def _longest_way(joint: Joint) -> float:
-    """Return the furthest that a joint needs to go. The way to a target is seldom the shortest, so half a turn is not."""
+    """Return the furthest that a joint needs to go. That is over half a turn, since few ways are the shortest."""
     lower, upper = range_of(joint)
     return 1.25 * math.pi if is_endless(joint) else min(upper - lower, math.inf if joint.slides else math.tau)
 

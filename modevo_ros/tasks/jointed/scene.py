@@ -58,7 +58,7 @@ class Drawing:
         self._parts.insert(0, self._ball(body, point[:3], 1.2, TIP))  # the first leaves the trail
 
     def _ends(self) -> dict[int, list[Array]]:
-        """Return the points to which each body's sticks go: the next joints, or else its links, or else past its mass."""
+        """Return where each body's sticks end: at the next joints, or else its links, or else past its mass."""
         task, mechanism = self._task, self._task.mechanism
         ends: dict[int, list[Array]] = {body: [] for body in range(BASE, len(mechanism.moving))}
         for parent, origin in zip(mechanism.parents, mechanism.origins, strict=True):
