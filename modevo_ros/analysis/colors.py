@@ -6,5 +6,5 @@ COLORS = (BLUE, ORANGE, GREEN, PINK, INK, SKY, RED, "#F0E442")
 
 
 def module_color(module: int) -> str:
-    """Of a competing module, counted from 0, in every picture."""
+    """Return the colour that a competing module, counted from 0, has in every picture."""
     return COLORS[module % len(COLORS)]

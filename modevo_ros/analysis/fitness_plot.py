@@ -15,7 +15,11 @@ FITNESS_PLOT = "fitness.png"
 
 
 def fitness_figure(folder: Path, champion_after: int | None = None) -> Figure:
-    """Return a run's learning curve. `champion_after` marks a champion that is from fewer generations."""
+    """Return the learning curve of the run in `folder`.
+
+    `champion_after` is the number of generations that the champion came from. It is marked if the run has gone on
+    since.
+    """
     history = read_history(folder)
     figure = Figure(figsize=(7, 4))  # laid out by hand, which is quicker
     axes = figure.add_axes((0.12, 0.13, 0.85, 0.81))
@@ -37,4 +41,5 @@ def fitness_figure(folder: Path, champion_after: int | None = None) -> Figure:
 
 @styled()
 def save_fitness_plot(folder: Path) -> None:
+    """Write the learning curve of the run in `folder` to its `fitness.png`."""
     write_file(folder / FITNESS_PLOT, render(fitness_figure(folder), "png"))

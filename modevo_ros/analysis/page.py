@@ -42,7 +42,11 @@ details { margin: .5rem 0 } summary { cursor: pointer; color: #0072B2 } pre { wh
 
 
 def number(value: Any) -> str:
-    """Return a table's cell: two digits for a small value, and four decimals near 100, where ModNet's scores lie."""
+    """Return a value as a table shows it, with a dash for None or NaN.
+
+    A float has three decimals, or two significant digits if it is below 0.01. From 100 to 1000, where ModNet's scores
+    lie, it has four decimals.
+    """
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return MISSING
     if not isinstance(value, float):
@@ -55,7 +59,12 @@ def number(value: Any) -> str:
 
 
 class Page:
-    """`save` writes the page, and its figures and CSV files into `folder`. Use it under `styled()`."""
+    """An HTML page that is built from top to bottom, and written by `save`. Use it under `styled()`.
+
+    Args:
+        title: The page's title and first heading.
+        folder: Where its figures and CSV files go. It is the page's own folder, or one within that.
+    """
 
     def __init__(self, title: str, folder: Path) -> None:
         self.folder = folder
@@ -74,11 +83,12 @@ class Page:
         self._top.append(f'<p class="notice">{escape(text)}</p>')
 
     def verbatim(self, text: str) -> None:
+        """Show text with its lines and spaces as they are."""
         self._parts.append(f"<pre>{escape(text)}</pre>")
 
     @contextlib.contextmanager
     def folded(self, summary: str) -> Iterator[None]:
-        """What is added inside is hidden until the reader opens it."""
+        """Hide what the `with` block adds under a `summary` that the reader can open."""
         self._parts.append(f"<details><summary>{escape(summary)}</summary>")
         yield
         self._parts.append("</details>")
@@ -110,7 +120,7 @@ class Page:
         self._files[name] = content
 
     def save(self, path: Path, *, force: bool = False) -> Path:
-        """Write the page and its files in place of the last ones, by the rule of `write_outputs`, and return `path`."""
+        """Write the page to `path`, and its files to `folder`, by the rule of `write_outputs`. Return `path`."""
         within = self.folder.relative_to(path.parent)
         if self._files:
             self.heading("Files")
@@ -123,9 +133,10 @@ class Page:
 
 
 def _set_aside_unrecorded_page(path: Path) -> None:
-    """Move a page of ours that has no receipt, as none of version 1 has, to `earlier/`, with the files that it lists.
+    """Move a page that format version 1 wrote, with the files that it lists, to `earlier/`.
 
-    Nothing shows whether the user has changed them, and a report must not stop at them.
+    Such a page has no receipt, so nothing shows whether the user has changed those files, and a report must not stop at
+    them.
     """
     if has_receipt(path) or not path.is_file():
         return

@@ -18,7 +18,7 @@ ALL_PAIRS_UP_TO = 12  # conditions; more are each set against the first
 
 
 class Omnibus(NamedTuple):
-    """Whether the conditions differ at all. A value is NaN where the test is undefined."""
+    """The tests of whether the conditions differ at all. A value is NaN where its test is undefined."""
 
     anova_f: float
     between: int  # degrees of freedom
@@ -29,6 +29,8 @@ class Omnibus(NamedTuple):
 
 
 class Pair(NamedTuple):
+    """The result of a test between two conditions, which are given by name."""
+
     first: str
     second: str
     statistic: float
@@ -38,7 +40,9 @@ class Pair(NamedTuple):
 
 
 def mean_interval(values: Sample) -> tuple[Any, Any]:
-    """Return the 95% bootstrap interval of the mean over axis 0; NaN for a single run.
+    """Return the low and high ends of the mean's 95% bootstrap interval, for values of shape (runs, ...).
+
+    Each end has the shape of one run's values, and is NaN if there is only one run.
 
     The plain percentile interval of 10 runs holds the true mean only 9 times in 10. So this is the expanded one: the
     percentiles are those at which a normal distribution is as wide as Student's, with the sample's variance unbiased.
@@ -94,13 +98,17 @@ def mann_whitney(first: Sample, second: Sample) -> tuple[float, float, float]:
 
 @functools.cache
 def fisher(first: tuple[int, int], second: tuple[int, int]) -> tuple[float, float, float]:
-    """For two (passed, runs): the odds ratio, the difference of the shares and the two-sided p."""
+    """Return the odds ratio, the difference of the shares and the two-sided p, for two samples of (passed, runs)."""
     result = stats.fisher_exact([[passed, runs - passed] for passed, runs in (first, second)])
     return float(result.statistic), first[0] / first[1] - second[0] / second[1], float(result.pvalue)
 
 
 def log_rank(first: tuple[Sample, Any], second: tuple[Sample, Any]) -> tuple[float, float, float]:
-    """For two (generation, reached), where a run that never reached is censored: z, the difference of shares, and p."""
+    """Return z, the difference of the shares that reached a threshold, and the two-sided p.
+
+    Each sample is two arrays of shape (runs,): the generation, and whether the run reached the threshold then. A run
+    that did not is censored at that generation.
+    """
     samples = [stats.CensoredData.right_censored(when, ~reached) for when, reached in (first, second)]
     difference = float(first[1].mean() - second[1].mean())
     if not (first[1].any() or second[1].any()):
@@ -111,9 +119,10 @@ def log_rank(first: tuple[Sample, Any], second: tuple[Sample, Any]) -> tuple[flo
 
 
 def explained_shares(counts: NDArray[Any]) -> tuple[float, float, float]:
-    """For a table of counts: the mutual information over the mean entropy, the rows' entropy and the columns'.
+    """Return the mutual information in a table of counts, as a share of each of three entropies.
 
-    Each is 0 if rows and columns are independent. All are 1 if they match one to one, and NaN if an entropy is 0.
+    They are the mean of the rows' and the columns' entropy, the rows', and the columns'. A share is 0 if rows and
+    columns are independent, 1 if they match one to one, and NaN if its entropy is 0.
     """
     rows, columns, joint = (float(stats.entropy(part)) for part in (counts.sum(1), counts.sum(0), counts.ravel()))
     shared = max(rows + columns - joint, 0.0)

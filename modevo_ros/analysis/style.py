@@ -37,19 +37,19 @@ _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 @contextlib.contextmanager
 def styled() -> Iterator[None]:
-    """Make and render figures under this, as a `with` block or as the decorator `@styled()`."""
+    """Apply the package's style to the figures that are made and rendered within. It also works as a decorator."""
     with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # an SVG holds the text, and the browser has the font
         yield
 
 
 def new_figure(height: float, width: float = WIDTH) -> Figure:
-    """Sizes are in inches."""
+    """Return an empty figure that lays itself out. Its height and width are in inches."""
     return Figure(figsize=(width, height), layout="constrained")
 
 
 def render(figure: Figure, kind: str) -> bytes:
-    """The content of a png, svg or pdf file."""
+    """Return the content of the figure's file. `kind` is "png", "svg" or "pdf"."""
     file = io.BytesIO()
     figure.savefig(file, format=kind, metadata=_UNDATED.get(kind))
     figure.set_layout_engine("none")  # the layout stands, and costs more than drawing

@@ -7,7 +7,10 @@ Item = TypeVar("Item")
 
 
 class Thinning(Generic[Item]):
-    """Items `interval` apart, from time 0. The interval doubles whenever there would be more than `most`."""
+    """A list of `items` that are `interval` apart in time, from 0.
+
+    When there would be more than `most`, every second item is dropped and the interval doubles.
+    """
 
     def __init__(self, interval: float, most: int) -> None:
         self.interval, self._most = interval, most

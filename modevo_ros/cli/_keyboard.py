@@ -8,7 +8,7 @@ from contextlib import suppress
 
 
 def typed_lines() -> "queue.SimpleQueue[str | None]":
-    """Fills with the lines of standard input, and None at its end."""
+    """Return a queue that a thread fills with the lines of standard input, and with None at its end."""
     typed: queue.SimpleQueue[str | None] = queue.SimpleQueue()
 
     def read() -> None:

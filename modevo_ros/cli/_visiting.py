@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 
 def add_place(parser: ArgumentParser) -> None:
+    """Add the options that say where a running driver is, and how long to wait for it."""
     parser.add_argument("--namespace", default="/", help="the driver's (default: /)")
     parser.add_argument(
         "--discovery", choices=("localhost", "subnet"), default="localhost", help="subnet reaches other machines"
@@ -19,6 +20,7 @@ def add_place(parser: ArgumentParser) -> None:
 
 
 def visit(name: str, arguments: Namespace) -> AbstractContextManager["Visitor"]:
+    """Return a context manager for a node called `name`, which joins the driver that the `arguments` point to."""
     from modevo_ros.graphs.namespace import join_namespaces
     from modevo_ros.graphs.runner import require_ros
 

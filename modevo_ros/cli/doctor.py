@@ -24,6 +24,8 @@ LIBRARIES += ", shapely, xacro, cloudpickle, moocore, networkx"
 
 
 class Finding(NamedTuple):
+    """One line of the output. If something that is `needed` is not `found`, the command fails."""
+
     subject: str
     found: bool
     detail: str  # what it is, or what its absence costs and how to get it
@@ -31,7 +33,7 @@ class Finding(NamedTuple):
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    """It takes none."""
+    """Add nothing, since this command takes no arguments."""
 
 
 def run(arguments: Namespace) -> int:
@@ -43,7 +45,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _import_problem(modules: str) -> str | None:
-    """Return why an import fails, if it does. It runs apart, since a library built for another numpy can crash."""
+    """Return why an import fails, or None. It has its own process, as a library built for another numpy can crash."""
     trial = subprocess.run(
         [sys.executable, "-P", "-c", f"import {modules}"], capture_output=True, text=True, timeout=PATIENCE
     )

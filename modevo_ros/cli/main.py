@@ -23,6 +23,7 @@ _WRITE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EBADF
 
 
 def _commands() -> dict[str, ModuleType]:
+    """Return each subcommand's module by the name that the user types."""
     names = (module.name for module in pkgutil.iter_modules(cli.__path__))
     return {
         name.replace("_", "-"): importlib.import_module(f"{cli.__name__}.{name}")
@@ -32,6 +33,7 @@ def _commands() -> dict[str, ModuleType]:
 
 
 def _run(words: list[str]) -> int:
+    """Parse the command line, run its subcommand, and return the exit status."""
     commands = _commands()
     parser = argparse.ArgumentParser(prog="modevo", description="Evolve small modular neural controllers for robots.")
     parser.add_argument("--version", action="version", version=f"modevo_ros {__version__}")

@@ -21,7 +21,7 @@ def code_of(part: object) -> Code | None:
 
 
 def blaming_own(instance: object) -> contextlib.AbstractContextManager[None]:
-    """Like `blaming`, for the methods of something that may be a user's."""
+    """Return a context that reports errors as `blaming` does. It does nothing unless `instance` is a user's."""
     code = code_of(instance)
     return blaming(code.path, f"{type(instance).__name__} failed") if code else contextlib.nullcontext()
 

@@ -23,7 +23,7 @@ MAX_SOURCE_BYTES = 1 << 20
 
 
 class Code(Protocol):
-    """It can be pickled, and it is hashable."""
+    """A user's code, from a file or from a class. An implementation must be hashable and picklable."""
 
     @property
     def path(self) -> str:
@@ -31,7 +31,7 @@ class Code(Protocol):
 
     @property
     def digest(self) -> str:
-        """A SHA-256 that any edit changes."""
+        """A SHA-256 of the code, which changes with any edit."""
 
     def classes(self) -> list[type]:
         """Run the code, unless this process has done so, and return the classes that it offers."""
@@ -48,7 +48,7 @@ class CodeFile:
 
     @classmethod
     def read(cls, file: str | os.PathLike[str]) -> Self:
-        """Return a file as it is now."""
+        """Return the code that the file holds now."""
         path = Path(file).expanduser()
         return cls(str(path), read_bytes(path, MAX_SOURCE_BYTES))
 
@@ -89,7 +89,10 @@ def _run(path: str, text: bytes, package: str) -> ModuleType:
 
 @contextlib.contextmanager
 def blaming(path: str, what: str) -> Iterator[None]:
-    """Turn whatever the user's code raises into a message with its last line in the file at `path`."""
+    """Turn any error within the block into a `ModevoError` that names its last line in the user's file at `path`.
+
+    `what` says what went wrong, such as "cannot be run as Python".
+    """
     try:
         yield
     except (Exception, SystemExit) as error:

@@ -25,7 +25,7 @@ def check_format(data: Any, kind: str, source: str) -> Content:
 
 
 def migrated(kind: str, version: Any, content: Content, source: str) -> Content:
-    """Return `content` of this format `version` in today's."""
+    """Return `content`, which was stored in this format `version`, converted to the current format."""
     if type(version) is not int or not 1 <= version <= VERSION:
         raise ModevoError(
             f"{source}: has format version {version!r}, and this release reads versions 1 to {VERSION}. "

@@ -7,6 +7,15 @@ from modevo_ros.errors import ModevoError
 
 
 class Kind(NamedTuple):
+    """A kind of file, in the words that an error message uses for it.
+
+    Attributes:
+        called: Its name, such as "a config".
+        holds: The words that complete "expected a config: ...". They are empty for a kind that no reader asks for.
+        goes: A sentence that says where to give such a file.
+        endings: The endings of a file's name that show it to be of this kind.
+    """
+
     called: str
     holds: str  # completes "expected a config: ..."; empty for a kind that no reader asks for
     goes: str
@@ -66,6 +75,7 @@ def check_kind(path: Path, expected: str, data: Any = None) -> None:
 
 
 def _kind_of_content(data: dict[str, Any]) -> str | None:
+    """Return the key in `KINDS` that a parsed file's keys point to, or None if they do not tell."""
     keys = {key.partition(".")[0] for key in data}
     if str(data.get("format")).startswith("modevo "):
         return "controller" if data["format"] == "modevo controller" else "record"
@@ -83,7 +93,7 @@ def _kind_of_content(data: dict[str, Any]) -> str | None:
 
 
 def _is_study(data: dict[str, Any]) -> bool:
-    """A user's task may have a setting called `grid`, so the shape of its value counts too."""
+    """Return whether this is a study. A user's task may have a setting called `grid`, so its value counts too."""
     shapes = {"conditions": dict | None, "grid": list | dict}
     return any(
         isinstance(section := data.get(key), dict) and section and all(isinstance(v, shape) for v in section.values())

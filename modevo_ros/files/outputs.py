@@ -54,11 +54,12 @@ def _digest(path: Path) -> str:
 
 
 def _receipt(main: Path) -> Path:
+    """Return the path of the hidden file that records the digests of an output's files."""
     return main.with_name(f".{main.name}.modevo")
 
 
 def _read_receipt(main: Path) -> Digests:
-    """A receipt that is missing or damaged vouches for no file."""
+    """Return the digests of the files that were last written, or none if the receipt is missing or damaged."""
     path = _receipt(main)
     try:
         listed = check_format(parse_json(read_bytes(path), str(path)), "receipt", str(path))["files"]

@@ -19,7 +19,7 @@ BASE = "base"
 
 
 def merge(base: dict[str, Any], layer: Overrides) -> dict[str, Any]:
-    """Return `base` with `layer` over it; neither is changed."""
+    """Return new settings in which `layer` overrides `base`, section by section. Neither argument is changed."""
     merged = dict(base)
     for name, value in nested(layer).items():
         below = _as_section(merged, name)
@@ -32,7 +32,7 @@ def merge(base: dict[str, Any], layer: Overrides) -> dict[str, Any]:
 
 
 def names_a_base(value: Any) -> bool:
-    """Return whether `value` is a section that starts from a name, and so from nothing that lay below it."""
+    """Return whether `value` is a section whose `base` key names a preset. It then replaces the section below it."""
     return isinstance(value, dict) and isinstance(value.get(BASE), str)
 
 
@@ -46,6 +46,7 @@ def _as_section(settings: dict[str, Any], name: str) -> dict[str, Any] | None:
 
 
 def _origin(key: str) -> tuple[str, Path]:
+    """Return where a key was written, and the folder that a relative path under it starts from."""
     return getattr(key, "place", "overrides"), getattr(key, "folder", _HERE)
 
 
@@ -72,6 +73,7 @@ def split_settings(text: str) -> list[str]:
 
 
 def _plain_value(value: Any) -> Any:
+    """Return a value from Python as plain data, in which tuples and arrays are lists and a path is text."""
     if isinstance(value, Mapping):
         return nested(value)
     if isinstance(value, tuple | list):
@@ -80,7 +82,7 @@ def _plain_value(value: Any) -> Any:
 
 
 def _insert(target: dict[str, Any], entry: dict[str, Any]) -> None:
-    """Within one layer, a name and the dotted keys under it may come in either order."""
+    """Add `entry` to `target` in place. A name and the dotted keys under it may come in either order."""
     for name, value in entry.items():
         earlier, later = _as_section(target, name), _as_section(entry, name)
         if earlier is not None and later is not None and (isinstance(value, dict) or isinstance(target[name], dict)):
@@ -91,6 +93,7 @@ def _insert(target: dict[str, Any], entry: dict[str, Any]) -> None:
 
 
 def _assignment(text: str) -> tuple[str, Any]:
+    """Return the key and the value of one `key=value` argument."""
     name, equals, value = text.partition("=")
     if not equals or not name or name.endswith(":"):
         raise ModevoError(f"'{text}' is not a setting. Write key=value, as in generations=200.")
@@ -127,4 +130,5 @@ def differences(old: Any, new: Any, key: str = "") -> Iterator[tuple[str, Any, A
 
 
 def first_difference(old: Any, new: Any, key: str = "") -> tuple[str, Any, Any] | None:
+    """Return the first of the `differences`, or None if the settings are equal."""
     return next(differences(old, new, key), None)

@@ -29,6 +29,7 @@ class Key(str):
 
     @classmethod
     def at(cls, name: str, place: str, folder: Path = Path()) -> "Key":
+        """Return the key `name`, as written at `place`, such as "config.yaml, line 3"."""
         key = cls(name)
         key.place, key.folder = place, folder
         return key
@@ -44,7 +45,10 @@ def scalar(text: str) -> Any:
 
 
 def read_bytes(path: Path, limit: int | None = MAX_FILE_BYTES) -> bytes:
-    """Return a file's content. A run's own checkpoints and logs take no `limit`: it must read all that it wrote."""
+    """Return a file's content, or raise `ModevoError` if it is unreadable or has over `limit` bytes.
+
+    A run passes None for its own checkpoints and logs, since it must be able to read all that it wrote.
+    """
     try:
         with path.open("rb") as file:
             content = file.read(limit and limit + 1)
@@ -76,7 +80,7 @@ def refuse_other_kind(path: Path, kind: str) -> None:
 
 
 class _Loader(yaml.BaseLoader):
-    """Refuses deep nesting before PyYAML recurses into it."""
+    """A YAML loader that refuses deep nesting before PyYAML recurses into it."""
 
     depth = 0
 
@@ -132,6 +136,7 @@ def parse_yaml(text: bytes | str, source: str, folder: Path | None = None) -> An
 
 
 def _fix(error: yaml.MarkedYAMLError, text: bytes | str) -> str:
+    """Return the advice that ends the message about a YAML syntax error."""
     if "\\t" in str(error.problem):
         return "Indent with spaces, not tabs."
     if "\N{NO-BREAK SPACE}".encode() in (text if isinstance(text, bytes) else text.encode(errors="replace")):
@@ -140,6 +145,7 @@ def _fix(error: yaml.MarkedYAMLError, text: bytes | str) -> str:
 
 
 def parse_json(text: bytes | str, source: str) -> Any:
+    """Return JSON text as plain data. Bad syntax or a duplicate key raises a `ModevoError` that names the `source`."""
     def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         result: dict[str, Any] = {}
         for name, value in pairs:

@@ -31,19 +31,19 @@ def setting(default: Any, doc: str, *, low: float = -math.inf, high: float = mat
 
 
 class SettingError(ModevoError):
-    """Raised in `__post_init__` about the dotted `key`; `parse` adds the file and the line."""
+    """A problem with the dotted `key`, for `__post_init__` to raise. `parse` adds the file and the line."""
 
     def __init__(self, key: str, problem: str) -> None:
         super().__init__(f"{key} {problem}")
         self.key, self.problem = key, problem
 
     def within(self, section: str) -> "SettingError":
-        """Return the same error, seen from outside its section. An empty key means the whole section."""
+        """Return the same error with `section` put before its key. An empty key stands for the whole section."""
         return SettingError(f"{section}.{self.key}".rstrip("."), self.problem)
 
 
 class UnknownKeyError(ModevoError):
-    """A key that its section lacks. Whoever knows more of the settings can look further for what was meant."""
+    """A key that its section lacks. A caller that knows more keys can improve the suggestion with `among`."""
 
     def __init__(self, place: "Place", beside: Iterable[str], elsewhere: Iterable[str] = ()) -> None:
         self.place, self.beside = place, list(beside)
@@ -59,7 +59,7 @@ class UnknownKeyError(ModevoError):
 
 
 class Inheriting:
-    """A dataclass of settings whose subclasses can give one a new default with a plain line, as in `steps = 250`."""
+    """A base for settings whose subclasses can change a default with a plain line, as in `steps = 250`."""
 
     def __init_subclass__(cls) -> None:
         annotations = dict(inspect.get_annotations(cls))
@@ -74,7 +74,7 @@ class Inheriting:
 
 
 class Choice(Inheriting):
-    """A section whose keys depend on one of them, the `tag`. `options` has the class for each of its values."""
+    """A section of settings in which one key, the `tag`, chooses a class from `options`, and so the other keys."""
 
     tag: ClassVar[str]
     options: ClassVar[Catalog]
@@ -87,31 +87,36 @@ class Choice(Inheriting):
 
 @dataclasses.dataclass(frozen=True)
 class Place:
-    """Where a value stands: its file and line, and its dotted key."""
+    """Where a value was written: its file and line, its dotted key, and the folder that its paths start from."""
 
     source: str
     key: str = ""
     folder: Path = Path()
 
     def child(self, name: str) -> "Place":
+        """Return the place of the key `name` within this section."""
         key = f"{self.key}.{name}" if self.key else str(name)
         return Place(getattr(name, "place", self.source), key, getattr(name, "folder", self.folder))
 
     def item(self, index: int) -> "Place":
+        """Return the place of an item of this list."""
         return dataclasses.replace(self, key=f"{self.key}[{index}]")
 
     def error(self, problem: str) -> ModevoError:
+        """Return an error for the caller to raise. `problem` continues a sentence that starts with the key."""
         return ModevoError(f"{self.source}: {self.key or 'the content'} {problem}")
 
 
 class Notation:
-    """A setting that reads and writes its own plain data."""
+    """The base of a setting that has a notation of its own, and so converts itself from and to plain data."""
 
     @classmethod
     def from_plain(cls, value: Any, place: Place) -> Self:
+        """Return the setting that `value` stands for, or raise `place.error(...)`."""
         raise NotImplementedError
 
     def as_plain(self) -> Any:
+        """Return the setting as plain data that `from_plain` takes."""
         raise NotImplementedError
 
 
@@ -167,7 +172,7 @@ def default_of(field: dataclasses.Field[Any]) -> Any:
 
 
 def parse(cls: type[Settings], data: Any, source: str) -> Settings:
-    """Check plain `data` from `source` against the dataclass `cls`, and build it.
+    """Return an instance of the dataclass `cls`, built from plain `data`. An error names `source` and the key.
 
     A field's metadata may bound a number, with `low` and `high`, or the length of a list, with `most`. It may
     give a `key` other than the field's name, for a word that Python reserves.
@@ -257,7 +262,7 @@ def items_at(value: Any, place: Place) -> list[tuple[Any, Place]]:
 
 
 def _parse_tuple(hints: tuple[Any, ...], value: Any, place: Place) -> tuple[Any, ...]:
-    """`hints` has a type for each item, or is `(T, ...)` for any number of them."""
+    """Return a list as a tuple. `hints` has a type for each item, or is `(T, ...)` for any number of them."""
     count = None if hints[-1] is Ellipsis else len(hints)
     if not isinstance(value, list):
         expected = "a list, such as [a, b]" if count is None else f"a list of {count} items, in [ and ]"
@@ -268,6 +273,7 @@ def _parse_tuple(hints: tuple[Any, ...], value: Any, place: Place) -> tuple[Any,
 
 
 def _parse_section(cls: Any, section: dict[str, Any], place: Place) -> Any:
+    """Return an instance of the dataclass `cls`, after checking the section's keys, types and ranges."""
     fields, values = fields_of(cls), {}
     for name, item in section.items():
         here = place.child(name)
@@ -315,6 +321,7 @@ def _locate(section: Any, dotted: str, place: Place) -> Place:
 
 
 def _parse_scalar(hint: type, found: Any, place: Place) -> Any:
+    """Return the value that was `found` as a number, a truth value, text or an absolute path, as `hint` asks."""
     value = found
     if hint in (str, Path):
         if isinstance(value, str):

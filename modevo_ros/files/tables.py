@@ -10,9 +10,9 @@ Rows = Iterable[Sequence[Any]]
 
 
 def csv_text(columns: Sequence[str], rows: Rows) -> str:
-    """Return the table as CSV. A missing value is empty.
+    """Return the table as CSV text, in which None and NaN are empty cells.
 
-    Text that a spreadsheet would take for a formula gets an apostrophe, and a column's name that is taken a number.
+    Text that a spreadsheet would take for a formula gets a leading apostrophe. A repeated column name gets a number.
     """
 
     def cell(value: Any) -> Any:
@@ -28,7 +28,7 @@ def csv_text(columns: Sequence[str], rows: Rows) -> str:
 
 
 def _distinct(columns: Sequence[str]) -> list[str]:
-    """The second `x` becomes `x_2`, unless another column is called that."""
+    """Return the names without repeats: the second `x` becomes `x_2`, unless another column is called that."""
     names: dict[str, None] = {}
     for column in columns:
         name, number = column, 1

@@ -106,11 +106,12 @@ def read_urdf(path: Path, arguments: Mapping[str, str] | None = None) -> Urdf:
 
 
 def _sources(urdf: Urdf) -> list[bytes]:
+    """Return the content of each file that a description came from. A missing file counts as empty."""
     return [file.read_bytes() if file.is_file() else b"" for file in (urdf.path, *urdf.includes)]
 
 
 def _expanded_once(path: Path, arguments: dict[str, str]) -> Urdf:
-    """Expand a file again only if it or an include has changed. A task is built many times, and xacro is slow."""
+    """Return `_expanded`, cached until the file or an include changes. Tasks are built often, and xacro is slow."""
     key = path, repr(arguments)
     if key not in _EXPANDED or _sources(_EXPANDED[key][0]) != _EXPANDED[key][1]:
         urdf = _expanded(path, arguments)
@@ -119,6 +120,7 @@ def _expanded_once(path: Path, arguments: dict[str, str]) -> Urdf:
 
 
 def _expanded(path: Path, arguments: dict[str, str]) -> Urdf:
+    """Return the plain URDF that xacro makes of a file with these arguments."""
     import xacro
     from xacro import substitution_args
 

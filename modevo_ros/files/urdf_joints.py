@@ -46,10 +46,14 @@ class Joint:
 
     @property
     def slides(self) -> bool:
+        """Whether the joint is prismatic, so that its position is in metres and not in radians."""
         return self.type == "prismatic"
 
     def at(self, position: float = 0.0) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Return the child's position and (x, y, z, w) orientation in the parent's frame."""
+        """Return the child's pose in the parent's frame, with the joint at `position` (radians or metres).
+
+        The pose is a position of shape (3,) in metres, and an (x, y, z, w) quaternion of shape (4,).
+        """
         offset, turn = np.array(self.xyz), euler2quat(*self.rpy)
         if self.slides:
             offset += rotate_vector(np.multiply(self.axis, position), turn)
@@ -59,7 +63,7 @@ class Joint:
 
 
 def transform(xyz: Triple, rpy: Triple) -> Transform:
-    """Return the pose that an `<origin>` with these values stands for."""
+    """Return the pose of an `<origin>` with this offset in metres, and this roll, pitch and yaw in radians."""
     pose = np.eye(4)
     pose[:3, :3], pose[:3, 3] = euler2mat(*rpy), xyz
     return pose

@@ -26,16 +26,18 @@ _UNUSED_PROFILE_KEYS = {
 
 
 def migrate_controller(controller: Content) -> Content:
+    """Return a controller's content in version 2, in which only its task's settings differ."""
     task = controller.get("task")
     return controller | {"task": _task(task)} if isinstance(task, dict) else controller
 
 
 def migrate_study(study: Content) -> Content:
+    """Return a study's record in version 2, with each condition's config migrated."""
     return study | {"conditions": [each | {"config": migrate_config(each["config"])} for each in study["conditions"]]}
 
 
 def migrate_config(config: Content) -> Content:
-    """A stage that raised `islands` left the number as it was."""
+    """Return a config in version 2. Version 1 ignored a stage that raised `islands`, so such a raise is undone."""
     islands, stages = config.get("islands", 1), []
     for stage in map(nested, config.get("stages") or []):
         islands = min(islands, int(stage.get("islands") or islands))
@@ -48,6 +50,7 @@ def _has_profile(settings: Content) -> bool:
 
 
 def _task(settings: Content) -> Content:
+    """Return a task's settings without those that had no effect, and with the Khepera arena's defaults as null."""
     if settings.get("task") == "khepera" and "arena" in settings:
         arena = settings["arena"]
         return settings | {"arena": arena | {key: None for key in arena if arena[key] == _KHEPERA_ARENA.get(key)}}
@@ -58,6 +61,7 @@ def _task(settings: Content) -> Content:
 
 
 def _variation(settings: Content, whole: Content) -> Content:
+    """Return the settings with 0 for each variation that the robot of the `whole` config did not use."""
     if not _has_profile(whole):
         return settings
     unused = ("grasp",) if whole["profile"]["sensing"] == "khepera" else ("grasp", "surface", "width", "lumps")
@@ -66,7 +70,10 @@ def _variation(settings: Content, whole: Content) -> Content:
 
 
 def _profile(profile: Content) -> Content:
-    """A Khepera's sensors had no use for a place, and a laser's sectors with none were simulated on the rim."""
+    """Return a robot's profile without the keys that its way of sensing did not use.
+
+    A Khepera's sensors had no use for a position. A laser's sectors without one were simulated on the robot's rim.
+    """
     sensors = []
     for sensor in profile["sensors"]:
         bearing, radius = math.radians(sensor["bearing_deg"]), profile["radius"]

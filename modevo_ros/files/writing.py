@@ -17,7 +17,7 @@ _RENAME_PAUSES = (0.01, 0.05, 0.2, 0.5, 1.0)  # seconds
 
 
 def write_file(path: Path, content: str | bytes, *, keep_as: Path | None = None) -> None:
-    """Replace the file at `path`. With `keep_as`, the old one moves there."""
+    """Write the file at `path` atomically, and make its folder. With `keep_as`, the old file is moved there."""
     draft = path.with_name(f".{path.name}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -35,7 +35,7 @@ def write_file(path: Path, content: str | bytes, *, keep_as: Path | None = None)
 
 
 def _rename(source: Path, target: Path) -> Path:
-    """Windows refuses while another program, such as `modevo watch` or a virus scanner, is reading either file."""
+    """Rename a file, and retry for a while. Windows refuses while another program, such as a scanner, reads it."""
     for pause in _RENAME_PAUSES:
         try:
             return source.replace(target)
@@ -45,13 +45,13 @@ def _rename(source: Path, target: Path) -> Path:
 
 
 def json_text(data: Any, indent: int | None = 1) -> str:
-    """Indented JSON, with each list of numbers on one line."""
+    """Return indented JSON, with each list of numbers on one line."""
     text = json.dumps(data, indent=indent, ensure_ascii=False)
     return _LIST_OF_NUMBERS.sub(lambda match: "[" + " ".join(match[0][1:-1].split()) + "]", text) + "\n"
 
 
 class _Dumper(yaml.SafeDumper):
-    """Quotes every text that `scalar` would read as something else, such as `1e3`."""
+    """A YAML dumper that quotes every text that `scalar` would read as something else, such as `1e3`."""
 
     def represent_text(self, text: str) -> yaml.Node:
         style = None if isinstance(scalar(text), str) and text.isprintable() else '"'
@@ -63,4 +63,5 @@ _Dumper.add_multi_representer(str, _Dumper.represent_text)
 
 
 def yaml_text(data: Any) -> str:
+    """Return plain data as YAML that `parse_yaml` reads back unchanged, with the keys in their order."""
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True)

@@ -30,7 +30,7 @@ def _stage_options(function: Callable[..., Any]) -> dict[str, Any]:
 
 
 def inline(function: Function) -> Function:
-    """Make a function callable from stages and kernels, at no cost."""
+    """Make a function callable from stages and kernels. It is inlined there, so the call costs nothing."""
     vars(function)["is_inline"] = True
     return register_jitable(forceinline=True, **_stage_options(function))(function)
 
@@ -82,11 +82,13 @@ def kernel(function: Function) -> Function:
 
 
 def lean_kernel(function: Function) -> Function:
-    """Like `kernel`, for a function that makes no array and returns none. It compiles sooner."""
+    """Compile a function that makes no array and returns none. That takes less time than `kernel` does."""
     return _jit(function, nogil=True, **_NO_ARRAYS)
 
 
 class _Code(NamedTuple):
+    """A stage, compiled for one layout of its arguments."""
+
     address: int  # for `call_stage`
     call: Callable[..., None]  # from Python
     owner: Any  # keeps the other two alive
@@ -144,7 +146,10 @@ class Stage:
         return self._code.address
 
     def bind(self, *arrays: NDArray[Any]) -> Callable[[], None]:
-        """Return the stage applied to these contiguous arrays, to call from Python. Their sizes bound its indices."""
+        """Return a function without arguments that runs the stage from Python on these contiguous arrays.
+
+        There is one array for each of the stage's arguments, and its size bounds the indices into it.
+        """
         call = self._code.call
         arguments = [
             (array.ctypes.data, room_for_items(layout, array.size))
@@ -166,7 +171,7 @@ def stage(function: Callable[..., None]) -> Stage:
 
 
 def unchecked_stage(function: Callable[..., None]) -> Stage:
-    """Like `stage`, for one of our own whose indices are right by construction. Its lists have no length."""
+    """Mark one of the package's own functions as a `Stage` that checks no index. Its lists have no length."""
     return Stage(function, checked=False)
 
 

@@ -25,6 +25,8 @@ _UNPACKED = "{number} values are unpacked from {name}, whose length is {length}.
 
 
 class _Note(NamedTuple):
+    """What a failing stage records of one place that its error passed through."""
+
     place: str
     shipped: bool  # the place is in this package, and not in a user's file
     problem: str  # empty if the error comes from a function that was called there, or from numba
@@ -72,7 +74,7 @@ def checked_index(builder: Any, index: ir.Value, length: ir.Value) -> ir.Value:
 
 
 class _CheckedLowering(lowering.Lower):
-    """Turns numba's instructions into LLVM code, and knows which one it is at.
+    """numba's step from its own instructions to LLVM code, extended to know which source line it is at.
 
     The package's lists check their own indices. In a user's function this adds the same for tuples and arrays,
     and a note before every way out that an error takes.
@@ -135,11 +137,13 @@ class _CheckedLowering(lowering.Lower):
         return getattr(self.typeof(call.func.name), "typing_key", None) is range
 
     def fail_if(self, condition: ir.Value, problem: str, number: ir.Value, length: ir.Value) -> None:
+        """Emit code that notes the `problem` and raises `IndexError` if the condition holds."""
         with cgutils.if_unlikely(self.builder, condition):
             self._note(problem, number, length)
             self.call_conv.return_user_exc(self.builder, IndexError)
 
     def _note(self, problem: str, number: ir.Value, length: ir.Value) -> None:
+        """Emit a call of `_take_note` with the present line. `problem` is a template for the two numbers."""
         module, place = self.builder.module, f"{self.loc.filename}, line {self.loc.line}"
         operation, name = self._operation, ""
         if problem:

@@ -53,7 +53,10 @@ def _whole_within(position: Lanes, count: int) -> Lanes:
 
 @inline
 def cell_of(grid: Grid, x: Lanes, y: Lanes, layer: Lanes, layers: int) -> Lanes:
-    """Return the index of the cell at (x, y), in a grid whose rows are several `layers` of one size, from 0."""
+    """Return the index in `grid.values` of the cell at (x, y) in metres, or of the nearest one beyond an edge.
+
+    The grid's rows are split into `layers` images of one size, and `layer` chooses one of them, from 0.
+    """
     rows = grid.rows // layers
     row = _whole_within((y - grid.bottom) / grid.cell_size, rows) + layer * rows
     return row * grid.columns + _whole_within((x - grid.left) / grid.cell_size, grid.columns)

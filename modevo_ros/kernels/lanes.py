@@ -27,11 +27,14 @@ Words: TypeAlias = Annotated[Any, "words"]
 
 
 class VectorType(types.Type):
+    """numba's type for `Lanes`, `Mask`, `Words` or `SummedLanes`, by that name."""
+
     def __init__(self, name: str) -> None:
         super().__init__(name)
 
     @property
     def llvm(self) -> Any:
+        """The LLVM type that holds such a value."""
         vector = ir.VectorType({"Mask": ir.IntType(1), "Words": ir.IntType(32)}.get(self.name, ir.FloatType()), LANES)
         return ir.ArrayType(vector, 2) if self == summed_type else vector
 
@@ -96,7 +99,11 @@ def _operand_type(args: tuple[Any, ...]) -> VectorType | None:
 
 
 def _define(functions: list[Any], emitters: dict[VectorType, Callable[..., Any]], compares: bool = False) -> None:
-    """Give each of `functions` to the types in `emitters`. Other vectors become `Lanes`, if those are among them."""
+    """Teach numba each of `functions` for the vector types in `emitters`, which give the LLVM code for each type.
+
+    Operands of another vector type are converted to `Lanes`, if it is among them. With `compares`, the result is a
+    `Mask`.
+    """
 
     class Typer(AbstractTemplate):
         def generic(self, args: tuple[Any, ...], keywords: Any) -> Any:
@@ -115,6 +122,7 @@ def _define(functions: list[Any], emitters: dict[VectorType, Callable[..., Any]]
 
 
 def _llvm_function(name: str) -> Callable[..., Any]:
+    """Return an emitter that calls one of LLVM's own functions of a float vector, such as "sqrt"."""
     def emit(builder: ir.IRBuilder, value: ir.Value) -> Any:
         signature = ir.FunctionType(value.type, [value.type])
         function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{LANES}f32")
@@ -124,6 +132,7 @@ def _llvm_function(name: str) -> Callable[..., Any]:
 
 
 def _comparison(symbol: str) -> dict[VectorType, Callable[..., Any]]:
+    """Return an emitter for each vector type of the comparison with this symbol, such as "<="."""
     compare = ir.IRBuilder.fcmp_unordered if symbol == "!=" else ir.IRBuilder.fcmp_ordered
 
     def compare_sums(builder: ir.IRBuilder, *operands: ir.Value) -> Any:

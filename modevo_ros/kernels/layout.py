@@ -1,8 +1,10 @@
 """Where the named fields of a class lie in a flat float32 array, and access to them from Python.
 
 Three kinds of class have a layout. A plain class of `Lanes` fields is an episode's state, and one of `Index` and
-`Single` fields is shared by all lanes. A settings dataclass is seen through its numbers, nested settings,
-tuples of either, and `derived` properties.
+`Single` fields is shared by all lanes. Of a settings dataclass, a kernel sees the numbers, the nested settings, tuples
+of either, and the `derived` properties.
+
+A layout is a `Leaf`, a `Series`, a `Group` or a `Structure`. All sizes and offsets count float32 slots.
 """
 
 import dataclasses
@@ -34,13 +36,14 @@ class derived(functools.cached_property):
 
 
 class Leaf(NamedTuple):
-    """One number, or one for each lane."""
+    """The layout of one number, or of one number for each lane."""
 
     kind: str  # lanes, mask, words, index, single, float, int or bool; or summed or rounded, from `with_exact_sums`
     size: int  # float32 slots
 
     @property
     def per_lane(self) -> bool:
+        """Whether each lane has a value of its own."""
         return self.size >= LANES
 
     @property
@@ -50,9 +53,10 @@ class Leaf(NamedTuple):
 
 
 class Series(NamedTuple):
-    """Items in a row. A state's lie in place, and its size is 0 if the list is open-ended.
+    """The layout of a list. In a state the items lie in place, and the size is 0 if the list is open-ended.
 
-    A setting's are `indirect`: they lie after the structure, which holds their offset and number as two int64.
+    In settings the list is `indirect`: its items lie after the structure, which holds their offset and their number as
+    two int64.
     """
 
     item: Any
@@ -61,14 +65,14 @@ class Series(NamedTuple):
 
 
 class Group(NamedTuple):
-    """A tuple of fixed length, whose items lie in place. A kernel loads it whole."""
+    """The layout of a tuple of fixed length, whose items lie in place. A kernel loads it whole."""
 
     items: tuple[tuple[int, Any], ...]  # offset, layout
     size: int
 
 
 class Structure(NamedTuple):
-    """The named fields of a class. An open-ended list comes last, and does not count in the size."""
+    """The layout of a class's named fields. An open-ended list comes last, and does not count in the size."""
 
     name: str
     fields: tuple[tuple[str, int, Any], ...]  # name, offset, layout
@@ -174,6 +178,7 @@ def room_for_items(layout: Structure | Series, slots: int) -> int:
 
 
 def _annotations(cls: type) -> Iterator[tuple[str, Any]]:
+    """Yield the name and the type of each field of a class, and of each of its `derived` properties."""
     yield from get_type_hints(cls, include_extras=True).items()
     for name in dir(cls) if dataclasses.is_dataclass(cls) else ():
         if isinstance(member := getattr(cls, name, None), derived):
@@ -181,13 +186,13 @@ def _annotations(cls: type) -> Iterator[tuple[str, Any]]:
 
 
 def allocate(size: int) -> Floats:
-    """Return zeroed memory that starts on a cache line, so that no vector straddles two."""
+    """Return `size` float32 zeros that start on a cache line, so that no vector straddles two."""
     memory = np.zeros(size + CACHE_LINE, np.float32)
     return memory[-(memory.ctypes.data // 4) % CACHE_LINE :][:size]
 
 
 def pack(settings: Any) -> Floats:
-    """Return a settings dataclass as the memory that its kernels read."""
+    """Return a settings dataclass as the flat float32 array that its kernels read."""
     cls: Any = type(settings)
     packer = _Packer(layout_of(cls).size)
     packer.add(0, layout_of(cls), settings, "")
@@ -198,13 +203,14 @@ def pack(settings: Any) -> Floats:
 
 
 class _Packer:
-    """Finds each value's place first, so that a large table is copied only once."""
+    """Collects the pieces of packed settings with their places, so that a large table is copied only once."""
 
     def __init__(self, size: int) -> None:
         self.size = size
         self.pieces: list[tuple[int, Floats]] = []  # where each starts, and its slots
 
     def add(self, start: int, layout: Any, value: Any, key: str) -> None:
+        """Place a value of this layout at the slot `start`. `key` names it in error messages."""
         if isinstance(layout, Structure):
             for name, offset, field in layout.fields:
                 self.add(start + offset, field, getattr(value, name), f"{key}.{name}".lstrip("."))
@@ -233,6 +239,7 @@ class _Packer:
 
 
 def _slots(leaf: Leaf, value: Any, key: str) -> Floats:
+    """Return one number as float32 slots. An int takes two, which hold the bits of an int64."""
     if leaf.kind != "int":
         return np.array([float(value)], np.float32)
     if not (abs(value) < 2**63 and value == int(value)):
@@ -246,7 +253,7 @@ def _check_length(value: Any, length: int, key: str) -> None:
 
 
 class View:
-    """A state's fields from Python: reading gives lane 0, writing sets every lane."""
+    """Access from Python to a state's fields, by name or index. Reading gives lane 0, and writing sets every lane."""
 
     def __init__(self, layout: Structure | Series, memory: Floats) -> None:
         if isinstance(layout, Structure):

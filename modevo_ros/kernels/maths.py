@@ -60,7 +60,7 @@ def nearest(value: Lanes) -> Lanes:
 @overload(operator.pow, jit_options={"forceinline": True, "_nrt": False})
 @overload(operator.ipow, jit_options={"forceinline": True, "_nrt": False})
 def _power(base: Any, exponent: Any) -> Any:
-    """Give `Lanes ** number` by squaring and by square roots. For a constant such as 2 or 0.5, the loops fold away."""
+    """Teach numba `Lanes ** number`, by squares and square roots. For a constant exponent, the loops fold away."""
 
     def power(base: Any, exponent: Any) -> Any:
         size = abs(float(exponent))
@@ -103,7 +103,7 @@ def exp(value: Lanes) -> Lanes:
 
 @inline
 def wrap(angle: Lanes) -> Lanes:
-    """Return the same angle within ±π."""
+    """Return the same angle within ±π, in radians."""
     return angle - 2 * pi * nearest(angle * (0.5 / pi))
 
 
@@ -127,7 +127,7 @@ def sin(angle: Lanes) -> Lanes:
 
 @inline
 def cos(angle: Lanes) -> Lanes:
-    """Return the cosine, as exactly as `sin`."""
+    """Return the cosine, within 1e-6 for angles of a few turns."""
     return sin(angle + pi / 2)
 
 

@@ -182,7 +182,7 @@ def cells_of(typing: Any, rows: Rows) -> Any:
 
 
 def pointer_cast(layout: Structure | Series) -> Any:
-    """Return a kernel function that reads the memory at an integer address through `layout`, unchecked."""
+    """Return a kernel function that takes an integer address, and gives unchecked memory with this `layout`."""
 
     @intrinsic
     def cast(typing: Any, address: int) -> Any:

@@ -41,7 +41,7 @@ class MemoryType(types.Type):
 
     @property
     def mangling_args(self) -> tuple[str, tuple[str]]:
-        """What goes into a function's symbol. Many layouts are called `State`, and their functions must not meet."""
+        """The parts of a function's symbol that name this type. A digest tells apart layouts of the same name."""
         return type(self).__name__, (_digest(self.layout),)
 
     def unpack(self, builder: ir.IRBuilder, value: ir.Value) -> tuple[ir.Value, Any]:
@@ -55,7 +55,7 @@ def _digest(layout: Structure | Series) -> str:
 
 
 class CheckedType(MemoryType):
-    """Memory whose indices are checked. With its pointer goes the length of the open-ended list that it ends with."""
+    """Memory whose indices are checked. It is a pointer together with the length of its open-ended list, if any."""
 
     checked = True
 
@@ -64,7 +64,7 @@ class CheckedType(MemoryType):
 
 
 class ListType(CheckedType, types.IterableType, types.Sized):
-    """A `Series` in checked memory. The length is its own."""
+    """A `Series` in checked memory, which is a pointer together with the number of its items."""
 
     @property
     def iterator_type(self) -> "ListIteratorType":
@@ -72,6 +72,8 @@ class ListType(CheckedType, types.IterableType, types.Sized):
 
 
 class ListIteratorType(types.SimpleIteratorType):
+    """The iterator of a `for` loop over a `ListType`."""
+
     def __init__(self, items: ListType) -> None:
         self.items = items
         super().__init__(f"iter({items})", type_of(items.layout.item, checked=True))
@@ -107,7 +109,7 @@ class _CheckedModel(models.StructModel):
 
 @unbox(MemoryType)
 def _from_python(memory: MemoryType, pair: ir.Value, c: Any) -> NativeValue:
-    """Python passes memory as a pair of integers: its address and its length."""
+    """Convert an argument from Python, which passes memory as a pair of integers: its address and its length."""
     address, length = (c.pyapi.number_as_ssize_t(c.pyapi.tuple_getitem(pair, index)) for index in range(2))
     start = c.builder.inttoptr(address, POINTER)
     return NativeValue(cgutils.make_anonymous_struct(c.builder, [start, length]) if memory.checked else start)

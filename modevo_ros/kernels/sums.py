@@ -11,7 +11,7 @@ from numba.core import cgutils
 
 
 def exactly(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
-    """Return LLVM code for `Lanes` as a sum with no error. That is −0, because LLVM can skip adding it."""
+    """Return LLVM code for `Lanes` as a sum whose error is −0, which LLVM can skip adding."""
     return cgutils.pack_array(builder, [value, builder.fneg(value.type(None))])
 
 

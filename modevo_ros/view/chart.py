@@ -19,7 +19,7 @@ SHORTEST_AXIS = 10  # generations
 
 
 def round_up(value: float) -> float:
-    """Return the least of ... 0.5, 1, 2, 5, 10, 20 ... that is not below a positive value."""
+    """Return the least number in the series ... 0.5, 1, 2, 5, 10, 20 ... that is not below a positive value."""
     power = 10.0 ** math.floor(math.log10(value))
     return next(digit * power for digit in (1, 2, 5, 10) if digit * power >= value * (1 - 1e-9))
 

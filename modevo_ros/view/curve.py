@@ -53,11 +53,12 @@ class CurveRecorder:
         return self._latest[0] + 1 if self._latest else 0
 
     def add(self, generation: int, best: float, mean: float) -> None:
+        """Add the best and the mean fitness of the next generation, which is counted from 0."""
         self._latest = point = (generation, best, mean)
         self._kept.offer(generation, lambda: point)
 
     def read(self, folder: Path, *, until: int | None = None) -> None:
-        """Add the whole rows that a run's history has gained since the last call, but none from generation `until`."""
+        """Add the complete rows that the history has gained since the last call, up to the generation `until`."""
         path = folder / HISTORY
         try:
             with path.open("rb") as file:
@@ -73,6 +74,7 @@ class CurveRecorder:
             raise ModevoError(f"{path}: is damaged ({error}). Restore it from a copy.") from None
 
     def _take(self, cells: list[str]) -> None:
+        """Take one line of the history. The first is the header, which says where the columns are."""
         if self._columns:
             generation, best, mean = (cells[column] for column in self._columns)
             self.add(int(generation), float(best), float(mean))

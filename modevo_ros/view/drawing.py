@@ -196,6 +196,7 @@ class _Node:
         self._values: dict[str, Any] = {}
 
     def set(self, **properties: Any) -> None:
+        """Set the properties whose values differ from those that were last set."""
         for name, value in properties.items():
             comparable = value.tobytes() if isinstance(value, np.ndarray) else value
             if self._values.get(name) != comparable:

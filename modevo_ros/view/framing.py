@@ -56,11 +56,11 @@ class Framing:
 
     @property
     def camera_position(self) -> NDArray[np.float64]:
-        """Where the camera is, in viser's units."""
+        """Where the camera is, of shape (3,), in viser's units."""
         return DISTANCE * np.array([0, -math.cos(self.elevation), math.sin(self.elevation)])
 
     def scale(self, aspect: float) -> float:
-        """Return viser's units for a metre, at which the centred box fills a picture of this width over height."""
+        """Return the viser units in a metre at which the centred box fills a picture. `aspect` is width over height."""
         corners = _CORNERS * np.maximum(self.bounds[1] - self.bounds[0], SMALLEST_EXTENT)
         up = corners @ (0, math.sin(self.elevation), math.cos(self.elevation))
         nearer = corners @ self.camera_position / DISTANCE

@@ -1,4 +1,4 @@
-"""The page as its sources see it: they set what it shows, and never wait for a browser."""
+"""The page as the code that fills it sees it. That code sets what the page shows, and never waits for a browser."""
 
 import socket
 import threading

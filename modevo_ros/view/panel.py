@@ -65,6 +65,7 @@ class PanelWriter:
         }
 
     def _modules(self, winners: Mapping[str, int]) -> str:
+        """Add the present winners to each motor's strip, and return the HTML of the strips."""
         self._strips = {name: self._strips.get(name) or deque(maxlen=STRIP_SAMPLES) for name in winners}
         rows = []
         for name, strip in self._strips.items():
@@ -82,6 +83,7 @@ class PanelWriter:
 
 
 def _curve(curve: Curve | None) -> str:
+    """Return the HTML of the learning curve with its heading and legend, or "" if it has no points."""
     if not (curve and curve.points):
         return ""
     latest, *values = curve.points[-1]

@@ -26,7 +26,7 @@ EPISODES = 1000  # then they repeat
 
 @dataclass(frozen=True)
 class Choices:
-    """What the user has chosen of how to play. None stands for what `modevo evaluate` would take.
+    """The user's options for playing a controller. None stands for what `modevo evaluate` would take.
 
     Attributes:
         overrides: Task settings over the test protocol's, as nested data.
@@ -53,7 +53,10 @@ class Player:
         self.frame_seconds = FRAME_SECONDS
 
     def play(self, world: World, controller: Controller, caption: Mapping[str, str], leave: Callable[[], bool]) -> None:
-        """Play the next episode, and hold its end in sight, unless `leave` returns true. `caption` says whose it is."""
+        """Play the next episode, and keep its end in sight for a moment. It returns early once `leave` returns true.
+
+        `caption` says which controller this is, as in `Panel.caption`.
+        """
         page, task, choices = self._page, world.task, self._choices
         number = 1 if task.deterministic else self._played % EPISODES + 1
         seed = int(unseen_seeds(seed_for_test(controller, choices.seed), number)[-1])

@@ -58,6 +58,7 @@ def watch(name: str, choices: Choices, listener: socket.socket | None = None) ->
 
 
 def _protocol_before_a_leader(run: FollowedRun, choices: Choices) -> Task:
+    """Return the test protocol of a run that has saved no controller yet."""
     config = run.config()
     trained_on = config.at(config.generations - 1).task.to_plain()
     return protocol_of(trained_on, merge(config.test, choices.overrides), str(run.folder))
@@ -97,7 +98,7 @@ def _show_run(run: FollowedRun, page: Page, worlds: "_Worlds", *, has_scene: boo
 
 @contextmanager
 def _updating(run: FollowedRun, panel: Panel) -> Iterator[dict[str, str]]:
-    """Keep the panel up with the run. Its note shows the problems in the dict that this gives."""
+    """Keep the panel up to date from a thread. Yield a dict of problems by subject, which the panel's note shows."""
     over, problems = threading.Event(), {"files": "", "leader": ""}
 
     def keep_up() -> None:
@@ -119,7 +120,7 @@ def _updating(run: FollowedRun, panel: Panel) -> Iterator[dict[str, str]]:
 
 @contextmanager
 def _noting(problems: dict[str, str], subject: str) -> Iterator[None]:
-    """Note an error and go on. A folder may be moved, or caught between two writes."""
+    """Keep an error from the block in `problems[subject]`, and go on. A folder may be caught between two writes."""
     try:
         yield
     except (ModevoError, OSError) as error:

@@ -34,6 +34,7 @@ def _module_colors(count: int) -> list[str]:
 
 
 def path_figure(task: Khepera, trace: Trace) -> Figure:
+    """Return a plan of the arena in centimetres, with the Khepera's path and the cylinders at the start and the end."""
     room, centimetres = task.plan.room, 100 * trace.poses[:, :2]
     figure = new_figure(float(np.clip(1 + 6 * room.height / room.width, 3, 7)))
     axes = figure.subplots()
@@ -62,7 +63,10 @@ def path_figure(task: Khepera, trace: Trace) -> Figure:
 
 
 def trace_figure(subject: Subject, perceived: NDArray[np.intp] | None = None) -> Figure:
-    """The first episode's motors, each over a band that shows the module in control, and its sensors."""
+    """Return a figure of the first episode's motors and sensors. A band under a motor shows the module in control.
+
+    `perceived` is the result of `khepera.perceived`, of shape (steps,), and gets a row at the top.
+    """
     trace, controller = subject.traces[0], subject.controller
     steps = min(len(trace.actions), SHOWN_STEPS)
     time = np.arange(steps + 1) * controller.period
@@ -107,12 +111,16 @@ def trace_figure(subject: Subject, perceived: NDArray[np.intp] | None = None) ->
 
 
 def _classes(colors: Sequence[str]) -> dict[str, Any]:
+    """Return the options with which `imshow` draws the whole numbers from 0 in these colours."""
     look = {"vmin": -0.5, "vmax": len(colors) - 0.5, "aspect": "auto", "interpolation": "none"}
     return {"cmap": ListedColormap(list(colors)), **look}
 
 
 def map_figure(subject: Subject, actions: NDArray[np.float64], winners: NDArray[np.int64]) -> Figure:
-    """A column for each situation; a row for each motor, and for each motor whose module ever changes."""
+    """Return Nolfi's Figure 5, for the `actions` and `winners` that `khepera.responses` gives.
+
+    It has a column for each situation. There is a row for each motor, and another for each whose module ever changes.
+    """
     rows: list[tuple[str, Any, dict[str, Any], dict[float, str]]] = []
     for port, values in zip(subject.controller.outputs, np.moveaxis(actions, -1, 0), strict=True):
         if port.levels == 2:
@@ -144,6 +152,10 @@ def map_figure(subject: Subject, actions: NDArray[np.float64], winners: NDArray[
 
 
 def association_figure(counts: NDArray[np.int64], combinations: NDArray[np.int64]) -> Figure:
+    """Return a heat map of the share of each behaviour's steps that each combination of modules had.
+
+    `counts` has the shape (behaviours, combinations), and `combinations` (combinations, outputs).
+    """
     shares = (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))[:, :MOST_COMBINATIONS]
     figure = new_figure(3.4)
     axes = figure.subplots()
@@ -160,6 +172,7 @@ def association_figure(counts: NDArray[np.int64], combinations: NDArray[np.int64
 
 
 def lesion_figure(cuts: list[Lesion], colors: list[str] | None = None) -> Figure:
+    """Return a bar chart of each lesion's change in fitness, with its 95% interval, by default in module colours."""
     figure = new_figure(0.9 + 0.3 * len(cuts))
     axes = figure.subplots()
     colors = colors or [module_color(cut.module - 1) for cut in cuts]

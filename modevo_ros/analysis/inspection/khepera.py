@@ -35,7 +35,15 @@ SHIFTS = 20
 
 
 class Association(NamedTuple):
-    """Between the combination of modules in control and the distal behaviour; see `explained_shares`."""
+    """How closely the combination of modules in control goes with the distal behaviour.
+
+    Attributes:
+        strength: Their mutual information over their mean entropy, from 0 to 1.
+        of_behaviour: The share of the behaviour's entropy that the combination explains.
+        of_combination: The share of the combination's entropy that the behaviour explains.
+        by_chance: The mean strength with the two series shifted against each other.
+        counts: The number of steps, of shape (behaviours, combinations).
+    """
 
     strength: float
     of_behaviour: float  # the share of the behaviour's entropy that the combination explains
@@ -45,7 +53,7 @@ class Association(NamedTuple):
 
 
 def stimuli(task: Khepera) -> NDArray[np.float64]:
-    """The task's own sensor readings without noise, shape (objects, gaps, bearings, sensors)."""
+    """Return the infrared readings of an object at each place, without noise: (objects, gaps, bearings, sensors)."""
     arena = Arena(width=1, height=1, cylinders=1)
     world = NativeWorld(
         replace(task, arena=arena, goal=1, sensors=replace(task.sensors, noise=0), variation=Variation())
@@ -63,7 +71,10 @@ def stimuli(task: Khepera) -> NDArray[np.float64]:
 
 
 def responses(controller: Controller, readings: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-    """The actions and the winners, each of shape (holding, objects, gaps, bearings, outputs), with memory cleared."""
+    """Return the actions and the winning modules for each of the `stimuli`, with the controller's memory cleared.
+
+    Both have the shape (holding, objects, gaps, bearings, outputs). The winners have only the contested outputs.
+    """
     shape = (2, *readings.shape[:3])
     actions = np.empty((*shape, len(controller.outputs)))
     winners = np.empty((*shape, len(controller.winners())), np.int64)
@@ -75,7 +86,7 @@ def responses(controller: Controller, readings: NDArray[np.float64]) -> tuple[ND
 
 
 def perceived(task: Khepera, trace: Trace, readings: NDArray[np.float64]) -> NDArray[np.intp]:
-    """For each step 0 for nothing, 1 for a wall or 2 for a cylinder: whichever gives the highest reading."""
+    """Return what gives the highest reading at each step, of shape (steps,): 0 nothing, 1 a wall or 2 a cylinder."""
     strongest = np.pad(readings.max(axis=-1), ((0, 0), (0, 1), (0, 0)))  # nothing shows beyond the last gap
     x, y, heading = trace.poses.T[:, :, None]
 
@@ -93,11 +104,12 @@ def perceived(task: Khepera, trace: Trace, readings: NDArray[np.float64]) -> NDA
 
 
 def behaviours(task: Khepera, traces: list[Trace], readings: NDArray[np.float64]) -> NDArray[np.intp]:
-    """The index in BEHAVIOURS of each step of all traces, end to end."""
+    """Return the index in `BEHAVIOURS` of each step of all traces, end to end, of shape (steps,)."""
     return np.concatenate([3 * (t.observations[:, BARRIER] > 0.5) + perceived(task, t, readings) for t in traces])
 
 
 def association(behaviour: NDArray[np.intp], combination: NDArray[np.intp]) -> Association:
+    """Return the association between each step's behaviour and its combination of modules, both of shape (steps,)."""
     columns = int(combination.max()) + 1
 
     def table(shift: int) -> NDArray[np.int64]:

@@ -20,12 +20,22 @@ USED = 0.01  # ours: the share of steps from which a module or a combination cou
 
 
 class Usage(NamedTuple):
+    """How much of the traced steps each module had control.
+
+    Attributes:
+        shares: For each contested output, each module's share of the steps, of shape (modules,).
+        combinations: The combinations of winners that were seen, the commonest first, of shape (combinations, outputs).
+        combination_shares: Each one's share of the steps, of shape (combinations,).
+        combination_of_step: The index of the combination at each step of all traces, end to end, of shape (steps,).
+    """
+
     shares: dict[str, NDArray[np.float64]]  # for each contested output, each module's share of the steps
     combinations: NDArray[np.int64]  # (combinations, outputs): those seen, the commonest first
     combination_shares: NDArray[np.float64]
     combination_of_step: NDArray[np.intp]  # over all traces, end to end
 
     def counts(self) -> dict[str, int]:
+        """Return the number of modules, and how many modules and combinations were used and were seen at all."""
         shares = np.concatenate(list(self.shares.values()))
         return {
             "modules": len(shares),
@@ -37,6 +47,8 @@ class Usage(NamedTuple):
 
 
 class Lesion(NamedTuple):
+    """The effect of removing one module from the control of an output."""
+
     output: str
     module: int  # from 1
     success_rate: float
@@ -46,6 +58,7 @@ class Lesion(NamedTuple):
 
 
 def usage(subject: Subject) -> Usage:
+    """Return how much each module and each combination of them had control in the subject's traces."""
     winners = np.concatenate([trace.winners for trace in subject.traces])
     shares = {
         name: np.bincount(column, minlength=len(unit.sources) // 2) / len(column)
@@ -57,7 +70,7 @@ def usage(subject: Subject) -> Usage:
 
 
 class _Rewired:
-    """Its genomes are circuits, which all take one controller's weights."""
+    """A network whose genomes are circuits, which all take one controller's weights."""
 
     def __init__(self, controller: Controller) -> None:
         self.inputs, self.outputs, self._weights = controller.inputs, controller.outputs, controller.weights
@@ -91,7 +104,10 @@ def lesion_effects(
     cuts: list[tuple[str, int, Genome]],
     episodes: int = LESION_EPISODES,
 ) -> tuple[float, list[Lesion]]:
-    """Return what `lesions` does, for any `cuts`: an output, a module's number, and the genome without that module."""
+    """Return the `whole` genome's success rate (NaN if it has none), and the effect of each cut on the same episodes.
+
+    A cut is the name of an output, the number of a module from 1, and the genome without that module.
+    """
     task, genomes = subject.task, [whole, *(genome for _, _, genome in cuts)]
     seeds = np.tile(unseen_seeds(subject.seed, episodes), (len(genomes), 1))
     tally = make_evaluator(task)(task, network, genomes, seeds)

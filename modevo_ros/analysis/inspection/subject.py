@@ -19,7 +19,17 @@ MAX_TRACED_STEPS = 20_000  # of one episode
 
 @dataclass(frozen=True)
 class Trace:
-    """One episode in the search's world, with a row for each step."""
+    """One episode in the search's world. Only the Khepera task has `poses`, `cylinders` and a `room`.
+
+    Attributes:
+        observations: What was sensed, of shape (steps, inputs).
+        actions: What was done, of shape (steps, outputs).
+        winners: The module, from 0, that had each of `Subject.contested`, of shape (steps, contested).
+        poses: The robot's x and y in metres and its heading in radians, of shape (steps, 3).
+        cylinders: Each one's x and y in metres and its place, of shape (steps + 1, cylinders, 3). The last row is the
+            episode's end.
+        room: Which version of its arena the robot was in.
+    """
 
     observations: NDArray[np.float64]
     actions: NDArray[np.float64]
@@ -31,6 +41,15 @@ class Trace:
 
 @dataclass(frozen=True)
 class Subject:
+    """A controller to inspect.
+
+    Attributes:
+        task: The test protocol.
+        seed: Chooses the test episodes.
+        episodes: How many of them to trace step by step.
+        run: The folder of the run whose champion this is, if there is one.
+    """
+
     controller: Controller
     task: Task  # the test protocol
     seed: int = 0
@@ -44,6 +63,7 @@ class Subject:
 
     @functools.cached_property
     def traces(self) -> list[Trace]:
+        """A trace of each episode. They are played at the first use."""
         with self.task.open_world() as world:
             return [self._trace(world, seed) for seed in unseen_seeds(self.seed, self.episodes).tolist()]
 

@@ -33,7 +33,7 @@ def _outline(shape: Shape) -> Points:
 
 
 class Camera:
-    """Frames all of `shapes` in `width` pixels and at most `most_height`, looking from −y.
+    """A view from −y that frames all of `shapes` in `width` by at most `most_height` pixels, from the row `top` down.
 
     It looks from above at a world that spreads over the ground, and from the side at one that stands up.
     """
@@ -58,7 +58,7 @@ class Camera:
         return np.asarray(points) @ self._projection + self._offset
 
     def draw(self, pen: ImageDraw, shapes: Iterable[Shape], on_the_ground: Stroke) -> None:
-        """`on_the_ground` is painted over whatever lies under z = 0, and beneath everything else."""
+        """Draw the shapes. `on_the_ground` is painted over whatever lies under z = 0, and beneath everything else."""
         plans = [self._strokes(shape) for shape in shapes if shape.is_drawable]
         for _, strokes in sorted([*plans, ((0.5, 0.0), [on_the_ground])], key=lambda plan: plan[0]):
             for stroke in strokes:
@@ -100,5 +100,6 @@ class Camera:
 
 
 def _ink(shape: Shape, light: float = 1.0) -> tuple[int, ...]:
+    """Return a shape's colour as RGBA bytes, dimmed by a `light` from 0 to 1."""
     *color, opacity = shape.color
     return (*(int(255 * light * part) for part in color), int(255 * opacity))

@@ -23,6 +23,8 @@ PALETTE_SIZE = 63  # one more marks unchanged pixels
 
 
 class Film:
+    """Draws a recording under a title, as an animation or as one picture."""
+
     def __init__(self, recording: Recording, title: str) -> None:
         self.recording, self.title = recording, title
         shapes = (shape for frame in recording.frames for shape in frame.shapes)
@@ -42,12 +44,13 @@ class Film:
         self.sheet = self._sheet()
 
     def png(self) -> bytes:
-        """Return a picture of the episode's end, as a file's content."""
+        """Return the content of a PNG file of the episode's end."""
         file = io.BytesIO()
         self._draw(self.recording.frames[-1], "").save(file, "png")
         return file.getvalue()
 
     def gif(self) -> bytes:
+        """Return the content of a GIF file of the episode. One that is longer than `REAL_TIME_UP_TO` is sped up."""
         frames, interval = self.recording.frames, self.recording.interval
         shown = max(round(interval, 2), SHORTEST_FRAME) if self.duration <= REAL_TIME_UP_TO else FAST_FRAME
         pace = f" at {interval / shown:.2g}x" if abs(interval / shown - 1) > 0.05 else ""
@@ -66,6 +69,7 @@ class Film:
         return file.getvalue()
 
     def _draw(self, frame: Frame, pace: str) -> Image.Image:
+        """Return one frame at its large size. `pace` follows the time in the caption, as in " at 4x"."""
         picture = self.sheet.copy()
         pen = ImageDraw.Draw(picture, "RGBA")
         trail = self.trail[: np.searchsorted(self.trail_times, frame.time, "right")].ravel().tolist()
@@ -82,6 +86,7 @@ class Film:
         return picture
 
     def _column(self, time: float) -> int:
+        """Return the pixel, from a strip's left end, that stands for a time in seconds."""
         return round((WIDTH - self.left - PAD) * time / self.duration)
 
     def _strips(self) -> Image.Image:

@@ -17,6 +17,8 @@ SHORTEST_FRAME = 0.04  # seconds; viewers slow down a GIF that is much faster
 
 @dataclass(frozen=True, slots=True)
 class Frame:
+    """The scene and the tally at a `time` in seconds."""
+
     time: float
     shapes: list[Shape]
     tally: Tally
@@ -24,7 +26,7 @@ class Frame:
 
 @dataclass(frozen=True, slots=True)
 class Moment:
-    """The start of a control step."""
+    """The start of a control step: its time in seconds, the robot's position in metres, and what was done."""
 
     time: float
     position: Vector | None
@@ -34,6 +36,8 @@ class Moment:
 
 @dataclass(frozen=True)
 class Recording:
+    """All that a `Film` shows of an episode."""
+
     task: Task
     frames: list[Frame]  # `interval` seconds apart, and then the episode's end
     interval: float

@@ -29,6 +29,7 @@ _TRAINING = "These values are of the episodes that the search saw."
 
 
 def _is_front(archive: Archive) -> bool:
+    """Return whether the axes are several objectives, and not descriptors of behaviour."""
     return len(archive.axes) > 1 and all(axis.sign for axis in archive.axes)
 
 
@@ -80,7 +81,7 @@ def _name_front(axes: Axes, archive: Archive) -> None:
 
 
 def attained(fronts: Sequence[Archive]) -> tuple[Sample, Sample]:
-    """Return some levels of the second objective, and what each run attains in the first at each, (runs, levels).
+    """Return levels of the second objective, (levels,), and what each run attains in the first, (runs, levels).
 
     That is the test value of the member that training found best among those at least as good as the level. It is
     infinitely bad if there is none.
@@ -112,7 +113,7 @@ def _draw_fronts(axes: Axes, fronts: Sequence[Archive]) -> None:
 
 
 def archive_figure(runs: Mapping[str, Sequence[Archive]]) -> Figure:
-    """Return a panel for each title: all its runs' fronts, or else its first run's archive."""
+    """Return a figure with a panel for each title. It shows the fronts of all its runs, or its first run's archive."""
     columns = min(len(runs), 2 if len(runs) == 4 else 3)
     rows = math.ceil(len(runs) / columns)
     figure = new_figure(rows * {1: 5.2, 2: 3.8, 3: 2.9}[columns], 6.5 if columns == 1 else 9)
@@ -193,6 +194,7 @@ def add_study_archives(sections: Sections) -> None:
 
 
 def _add_attainment(page: Page, name: str, fronts: Sequence[Archive]) -> None:
+    """Add a table of the median and the quartiles of what a condition's runs have `attained`."""
     (first, second, *_), (levels, values) = fronts[0].axes, attained(fronts)
     shown = np.unique(np.linspace(0, len(levels) - 1, MOST_LEVELS).round().astype(int))
     if len(levels) > MOST_LEVELS and second.sign < 0:  # a front bends most where it is cheapest
@@ -205,6 +207,7 @@ def _add_attainment(page: Page, name: str, fronts: Sequence[Archive]) -> None:
 
 
 def _add_statistics(sections: Sections) -> None:
+    """Add a section for each statistic that the searches kept, such as coverage."""
     groups, rows = sections.groups, []
     names = dict.fromkeys(name for group in groups for run in group.evolved for name in run.statistics)
     for number, name in enumerate(names, 1):

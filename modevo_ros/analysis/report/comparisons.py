@@ -46,7 +46,7 @@ LOG_RANK = Test(
 
 @functools.cache
 def runs_needed(test: Test, conditions: int) -> int:
-    """Return the fewest runs of each of so many conditions at which a pair that does not overlap is found to differ."""
+    """Return the fewest runs of each condition with which two that do not overlap at all are found to differ."""
     pairs, runs = len(statistics.pairs_of(range(conditions))), 2
     while pairs * test.run(*test.apart(runs))[2] >= LEVEL:
         runs += 1
@@ -54,7 +54,7 @@ def runs_needed(test: Test, conditions: int) -> int:
 
 
 class Comparisons:
-    """Adds tests to a page.
+    """Adds statistical tests to a page, and keeps their results.
 
     Its methods take samples by condition, and `labels`, which gives each condition's protocol or training task.
 
@@ -102,9 +102,10 @@ class Comparisons:
     def _families(
         self, subject: str, samples: Mapping[str, Any], labels: Mapping[str, str]
     ) -> Iterator[tuple[str, str, dict[str, Any]]]:
-        """Yield each set of samples to compare, after what they have in common and a title for their tables.
+        """Yield each set of samples to compare, as (what they have in common, a title for their tables, the samples).
 
-        Those with one label are such a set. If they are too many for all pairs, so are those in each panel of a grid.
+        The samples with one label are such a set. If they are too many to test in all pairs, those in each panel of a
+        grid are a set too.
         """
         distinct = dict.fromkeys(labels.values())
         for label in distinct:

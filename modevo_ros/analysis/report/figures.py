@@ -20,6 +20,8 @@ TITLE_LINE = 0.17  # inches
 
 
 class Line(NamedTuple):
+    """A curve, and perhaps the band of its interval. Each array has the shape (points,)."""
+
     x: Sample
     y: Sample
     low: Sample | None = None
@@ -39,6 +41,7 @@ def _label(name: str) -> str:
 
 
 def _look(index: int) -> dict[str, Any]:
+    """Return the colour and the dashes of the condition at this index in its panel."""
     return {"color": COLORS[index % STYLES], "linestyle": DASHES[index % STYLES]}
 
 
@@ -89,7 +92,7 @@ def line_figure(
 
 
 def _line_column(panel: Panel, label: str) -> tuple[Figure, list[tuple[Axes, Panel]]]:
-    """Axes one above the other, each with as many conditions as can be told apart."""
+    """Return a figure of stacked axes, and each of them with as many of the conditions as can be told apart."""
     parts = [slice(first, first + STYLES) for first in range(0, len(panel.members), STYLES)]
     figure = new_figure(3.8 if len(parts) == 1 else 3.2 * len(parts))
     column = figure.subplots(len(parts), sharey=True, squeeze=False)[:, 0]
@@ -100,7 +103,7 @@ def _line_column(panel: Panel, label: str) -> tuple[Figure, list[tuple[Axes, Pan
 
 
 def _line_grid(panels: Sequence[Panel], label: str) -> tuple[Figure, list[tuple[Axes, Panel]]]:
-    """Axes for each panel, under one legend."""
+    """Return a figure with one legend over a grid of axes, and each of those with its panel."""
     grid, labels = _Grid(panels), [_label(label) for label in panels[0].labels]
     columns = min(len(labels), max(90 // (8 + max(len(line) for text in labels for line in text.split("\n"))), 1))
     height = grid.rows * (grid.title_height + (2.6 if grid.rows == 1 else 1.7))

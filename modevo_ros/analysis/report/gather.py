@@ -27,7 +27,7 @@ Settings = dict[str, Any]
 
 @dataclass
 class Outcome:
-    """One run. Without a history it has no curve; until it is finished it has no summary."""
+    """What a report needs of one run. It has no curve without a history, and no summary until it has evolved."""
 
     seed: int
     folder: Path  # that of its champion
@@ -67,7 +67,7 @@ class Group:
 
     @property
     def bins(self) -> Any:
-        """The first generation of each bin of the curves, then the number of generations."""
+        """The edges of the curves' bins, of shape (bins + 1,): each one's first generation, and then their number."""
         return np.append(np.arange(0, self.generations, math.ceil(self.generations / CURVE_POINTS)), self.generations)
 
     @property
@@ -81,13 +81,13 @@ class Group:
 
 
 def compared_generations(record: Record) -> list[int]:
-    """Return those asked for that the study has, and its last."""
+    """Return the generations, from 0, at which conditions are compared: those that the user listed, and the last."""
     last = max(condition.generations for condition in record.conditions) - 1
     return sorted({last, *(number for number in record.report.generations if number <= last)})
 
 
 def gather(record: Record, folder: Path) -> list[Group]:
-    """Return each condition with its runs and its labels."""
+    """Return a group for each condition of the study in `folder`, with its runs read and its labels set."""
     groups = {condition.name: Group(condition) for condition in record.conditions}
     compared = compared_generations(record)
     for slot in record.slots(folder):
@@ -143,6 +143,7 @@ def _with_digests(settings: Settings, condition: Condition) -> Settings:
 
 
 def _read(slot: Slot, record: Record, group: Group, compared: list[int]) -> Outcome:
+    """Return the outcome of one run. `compared` lists the generations at which to keep the measure."""
     found, settings = slot.examine(), record.report
     if found.change:
         return Outcome(slot.seed, slot.folder, "changed", found.change)

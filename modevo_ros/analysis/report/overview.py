@@ -80,8 +80,10 @@ def _legend(page: Page, kind: str, settings: dict[str, dict[str, Any]]) -> None:
 
 
 def _unlike(first: dict[str, Any], other: dict[str, Any]) -> str:
+    """Return the settings in which `other` differs from `first`, as `key=value` text."""
     return ", ".join(_brief(key, now) for key, _, now in differences(first, other) if now is not None)
 
 
 def _brief(key: str, value: Any) -> str:
+    """Return `key=value`, or only the key if that would be too long for a table."""
     return text if len(text := f"{key}={value}") < 80 else key

@@ -53,6 +53,7 @@ def _varying_factors(groups: Sequence[Group]) -> dict[str, list[str]]:
 
 
 def _by_other_factors(groups: Sequence[Group], colored: str) -> dict[tuple[tuple[str, str], ...], list[Group]]:
+    """Return the groups by their values of all factors but the `colored` one."""
     panels: dict[tuple[tuple[str, str], ...], list[Group]] = {}
     for group in groups:
         others = tuple(item for item in group.condition.factors.items() if item[0] != colored)
@@ -74,5 +75,6 @@ def _describe(factor: str, value: str) -> str:
 
 
 def _tagged(text: str, names: Iterable[str], tags: Mapping[str, str]) -> str:
+    """Return the text with the tags of the named conditions in brackets after its first line, if there are tags."""
     first, newline, rest = text.partition("\n")
     return f"{first} ({', '.join(dict.fromkeys(tags[name] for name in names))}){newline}{rest}" if tags else text

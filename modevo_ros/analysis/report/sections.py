@@ -62,7 +62,7 @@ def _close_up(lines: Mapping[str, Line]) -> dict[str, Line]:
 
 
 class Sections:
-    """Each public method but `data` adds one section to the page."""
+    """Adds the sections of a study's report to a page. A section for which no run has data is left out."""
 
     def __init__(self, page: Page, record: Record, groups: list[Group]) -> None:
         self.page, self.record, self.groups, self.settings = page, record, groups, record.report
@@ -97,6 +97,7 @@ class Sections:
         self.page.data(name, (*columns, *added), whole)
 
     def learning(self) -> None:
+        """Add each condition's mean learning curve, with its interval."""
         lines, rows, partial = {}, [], []
         for group in self.groups:
             curves = [outcome.curve for outcome in group.evolved or group.outcomes if len(outcome.curve)]
@@ -129,6 +130,7 @@ class Sections:
         self.data("learning_curves", ("condition", "runs", "generation", "mean", "low", "high", "training"), rows)
 
     def generations(self) -> None:
+        """Add the training measure at each of the compared generations, and the tests between conditions."""
         subjects, threshold = {}, self.settings.threshold
         rows: list[tuple[Any, ...]] = []
         for at in compared_generations(self.record):
@@ -150,6 +152,7 @@ class Sections:
         self.data("generations", (*names, "training"), rows)
 
     def threshold(self) -> None:
+        """Add how soon each condition's runs reached the threshold, if the study has one."""
         groups = [group for group in self.groups if group.evolved]
         if self.settings.threshold is None or not groups:
             return
@@ -179,6 +182,7 @@ class Sections:
         self.compare.pairs("Generations to the threshold", samples, self.trainings, LOG_RANK)
 
     def tests(self) -> None:
+        """Add a section for each world, with the champions' success rates and fitness on unseen episodes."""
         for world in self.worlds:
             title = world_title(world)
             success, fitness = (
@@ -204,9 +208,11 @@ class Sections:
             self.compare.means({f"Success rate, {title}": success, f"Test fitness, {title}": fitness}, self.protocols)
 
     def _results(self, world: str, value_of: Callable[..., Any]) -> dict[str, Sample]:
+        """Return each condition's sample of one value from its champions' results in a world."""
         return self._samples(lambda group: [value_of(test) for test in group.tests(world)])
 
     def _details(self, world: str, groups: list[Group]) -> None:
+        """Add a table of the task's own figures and failures, for each condition and each baseline."""
         keys = dict.fromkeys(key for group in groups for test in group.tests(world) for key in details(test))
         if not keys:
             return
@@ -234,6 +240,7 @@ class Sections:
             self.page.table(("", *(row[0] for row in rows)), zip(keys, *(row[1:] for row in rows), strict=True))
 
     def passes(self) -> None:
+        """Add how many of each condition's champions reach the pass rate in each world."""
         counts = {}
         for world in self.worlds:
             if rates := self._results(world, lambda test: test["success_rate"]).items():

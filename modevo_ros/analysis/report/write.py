@@ -58,6 +58,7 @@ def _warn(page: Page, text: str) -> None:
 
 
 def _test_rows(results: dict[str, Any]) -> list[tuple[str, str, Any]]:
+    """Return a row of (world, quantity, value) for each figure in a champion's results and their baselines."""
     keys = ("episodes", "successes", "success_rate", "mean_fitness")
     return [
         (world, prefix + quantity, value)

@@ -39,6 +39,8 @@ class BlockType(types.Type):
 
 
 class RecordType(BlockType):
+    """numba's type for a dataclass. `fields` has the type of each field by its name."""
+
     def __init__(self, cls: Any) -> None:
         hints = get_type_hints(cls)
         self.cls, self.fields = cls, {field.name: type_for(hints[field.name]) for field in dataclasses.fields(cls)}
@@ -46,6 +48,8 @@ class RecordType(BlockType):
 
 
 class SequenceType(BlockType, types.IterableType):
+    """numba's type for a `tuple[T, ...]`, or for a `list[T]`, whose items can be assigned to."""
+
     def __init__(self, item: types.Type, is_list: bool = False) -> None:
         self.item, self.is_list = item, is_list
         super().__init__(f"list[{item}]" if is_list else f"tuple[{item}, ...]")
@@ -61,6 +65,8 @@ class SequenceType(BlockType, types.IterableType):
 
 
 class IteratorType(types.SimpleIteratorType):
+    """The iterator of a `for` loop over a `SequenceType`."""
+
     def __init__(self, sequence: SequenceType) -> None:
         super().__init__(f"iter({sequence})", sequence.item)
 
@@ -106,7 +112,7 @@ def load(builder: ir.IRBuilder, address: ir.Value, kind: types.Type = types.int6
 
 
 def store(builder: ir.IRBuilder, address: ir.Value, value: ir.Value, kind: types.Type = types.int64) -> None:
-    """Write LLVM code that puts a value of this type in the word at `address`."""
+    """Emit LLVM code that puts a value of this type in the word at `address`."""
     word = builder.sub(value, address) if isinstance(kind, BlockType) else to_word(builder, value)
     builder.store(word, builder.inttoptr(address, WORD.as_pointer()))
 

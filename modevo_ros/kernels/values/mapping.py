@@ -76,6 +76,7 @@ def _run(compiled: Callable[..., None], rows: NDArray[np.int64], results: int) -
 
 
 def _results(returned: types.Type) -> list[types.Type]:
+    """Return the type of each value that a routine with this return type gives."""
     return list(returned) if isinstance(returned, types.BaseTuple) else [returned]
 
 

@@ -197,7 +197,7 @@ _define_splice(without, has_index=True, has_item=False, removed=1)
 
 
 def _type_concatenate(first: Any, second: Any) -> Any:
-    """One of the two may be a literal. For `+=`, both may be."""
+    """Return the signature of `+` for two tuples. One of them may be a literal, and for `+=` both may be."""
     kinds = [kind for kind in (first, second) if isinstance(kind, SequenceType)]
     if not kinds and isinstance(second, types.UniTuple):
         kinds = [SequenceType(types.unliteral(second.dtype))]

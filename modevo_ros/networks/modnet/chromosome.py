@@ -91,14 +91,17 @@ class Shape:
 
     @property
     def ports(self) -> tuple[int, int]:
+        """The numbers of inputs and of outputs."""
         return self.inputs, self.outputs
 
     @property
     def first_hidden(self) -> int:
+        """The number of the first hidden neuron."""
         return self.inputs + self.outputs
 
     @property
     def neurons(self) -> int:
+        """How many neurons there are, with the ports."""
         return self.inputs + self.outputs + self.hidden
 
     @property
@@ -139,7 +142,7 @@ class Links:
 
 @record
 class Chromosome:
-    """The list of model-modules, the list of modules and the list of links."""
+    """ModNet's genome: the list of model-modules, the list of modules and the list of links."""
 
     models: tuple[Model, ...]
     modules: tuple[int, ...]  # each is a copy of the model-module with this index, and shares its genes

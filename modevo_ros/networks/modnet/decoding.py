@@ -27,7 +27,10 @@ class Decoding:
 
     @classmethod
     def of(cls, inputs: int, outputs: int, updates: int) -> "Decoding":
-        """Weights and slopes are rounded to float32 before they are multiplied, as stored controllers expect."""
+        """Return the decoding for a network with so many inputs, outputs, and updates in each control step.
+
+        Weights and slopes are rounded to float32 before they are multiplied, as stored controllers expect.
+        """
         tables = (genes.WEIGHTS.astype(np.float32), genes.SLOPES.astype(np.float32), genes.TIME_CONSTANTS)
         return cls(inputs, outputs, updates, *(tuple(table.tolist()) for table in tables))
 

@@ -30,7 +30,7 @@ DEFAULT_POOL = ["pid", "unspecified"]
 
 @dataclass(frozen=True)
 class Modnet(Architecture):
-    """Tanh neurons in modules, whose number, wiring and insides evolve."""
+    """The settings of ModNet: tanh neurons in modules, whose number, wiring and insides evolve."""
 
     breeding_keys: ClassVar[tuple[str, ...]] = (
         "slopes",
@@ -64,6 +64,14 @@ class Modnet(Architecture):
 
 
 class ModularNetwork(Network):
+    """ModNet for one task's ports. Its genomes are `Chromosome`s.
+
+    Attributes:
+        sensors: The numbers of the neurons that hold the inputs, and of the bias if modules may read it.
+        motors: The numbers of the neurons that give the outputs.
+        routes: The connectivity pattern, in terms of those numbers.
+    """
+
     architecture: Modnet
 
     def __init__(self, architecture: Modnet, inputs: Ports, outputs: Ports) -> None:
@@ -98,9 +106,10 @@ class ModularNetwork(Network):
         return pack(Decoding, self._decoding)
 
     def batch(self, genomes: Genomes) -> Batch:
-        """Return the genomes' circuits, each of them once. Only a `Population` is decoded by a kernel.
+        """Return the genomes' circuits, in which genomes of the same structure share their code.
 
-        So a controller, which has one chromosome, never waits for the decoder to compile.
+        Only a `Population` is decoded by a kernel. So a controller, which has one chromosome, never waits for the
+        decoder to compile.
         """
         if isinstance(genomes, Population):
             codes, weights = for_each(decode, genomes.packed, self._packed_decoding).T.tolist()
@@ -130,7 +139,7 @@ class ModularNetwork(Network):
         return list(live_parts(genome, self._decoding)[1])
 
     def label(self, neuron: int) -> str | int:
-        """A port's name, or a junction's number."""
+        """Return how a file names a neuron: by its port's name, or by its number among the junctions, from 0."""
         return self.neurons[neuron] if neuron < len(self.neurons) else neuron - len(self.neurons)
 
     def dump(self, genome: Chromosome) -> dict[str, Any]:

@@ -53,7 +53,7 @@ class Name(str, Notation):
 
 
 class Weight(Notation):
-    """A number or a sign, as it is written. It is read as that float or word."""
+    """A weight as it is written: a number, or "any", "positive" or "negative". It is parsed to that float or word."""
 
     @classmethod
     def from_plain(cls, value: Any, place: Place) -> Any:
@@ -66,6 +66,8 @@ class Weight(Notation):
 
 @dataclass(frozen=True)
 class WrittenConnection:
+    """A connection as a file has it, with neurons by name."""
+
     from_: list[str] = field(metadata={"key": "from", "most": MAX_SYNAPSES})
     to: list[str] = field(metadata={"most": MAX_SYNAPSES})  # a − before a name opposes it
     weight: Weight | None = None
@@ -120,6 +122,7 @@ class WrittenModule:
         return Model(module.lineage, module.shape, weights, slopes, lags, module.open)
 
     def _neurons(self) -> list[str]:
+        """Return the names of the inputs, outputs and hidden neurons, in that order. A repeated name is refused."""
         neurons: list[str] = []
         for key in ("inputs", "outputs", "hidden"):
             for name in getattr(self, key):
@@ -147,7 +150,7 @@ class WrittenModule:
 
 @dataclass(frozen=True)
 class WrittenLinks:
-    """Each item is the name of a port of the task, or the number of a junction."""
+    """A module's links as a file has them. Each item is the name of a task's port, or the number of a junction."""
 
     from_: list[Any] = field(metadata={"key": "from", "most": MAX_PORTS})
     to: list[Any] = field(metadata={"most": MAX_PORTS})
@@ -170,6 +173,8 @@ class WrittenLinks:
 
 @dataclass(frozen=True)
 class WrittenChromosome:
+    """A chromosome as a controller file or a checkpoint has it."""
+
     models: list[WrittenModule] = field(metadata={"most": MAX_MODULES})
     modules: list[str] = field(metadata={"most": MAX_MODULES})  # the name of each one's model-module
     links: list[WrittenLinks] = field(metadata={"most": MAX_MODULES})
@@ -196,7 +201,7 @@ class WrittenChromosome:
 
 
 def _within(key: str, read: Any, *arguments: Any) -> Any:
-    """Return `read(*arguments)`. Its errors are about keys under `key`."""
+    """Return `read(*arguments)`, and put `key` before the key of any `SettingError` that it raises."""
     try:
         return read(*arguments)
     except SettingError as error:
@@ -204,6 +209,7 @@ def _within(key: str, read: Any, *arguments: Any) -> Any:
 
 
 def _check_paths(shape: Shape, neurons: list[str]) -> None:
+    """Raise `SettingError` if a neuron lies on no path from an input to an output."""
     ends = [(each.source, target.neuron) for each in shape.connections for target in each.targets]
     driven, heard = set(range(shape.inputs)), set(range(shape.inputs, shape.first_hidden))
     for _ in neurons:
@@ -216,6 +222,7 @@ def _check_paths(shape: Shape, neurons: list[str]) -> None:
 
 
 def _neuron_genes(given: dict[str, Any], neurons: list[str], table: NDArray[np.float64], key: str) -> tuple[Span, ...]:
+    """Return each neuron's gene for the value that is `given` by its name, or an empty span if none is."""
     if given and not neurons:
         raise SettingError(key, "is given, but the module has no hidden neuron. Remove it.")
     for name in given:
@@ -226,6 +233,7 @@ def _neuron_genes(given: dict[str, Any], neurons: list[str], table: NDArray[np.f
 
 
 def _nearest_gene(number: float, table: NDArray[np.float64], key: str) -> Span:
+    """Return a span of the one gene whose value in `table` is nearest to `number`."""
     low, high = _written(table[0]), _written(table[-1])
     if not low <= number <= high:
         raise SettingError(key, f"is {number:g}; it must be from {low:g} to {high:g}.")

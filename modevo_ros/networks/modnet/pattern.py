@@ -36,7 +36,7 @@ class _PatternFile:
 
 @dataclass(frozen=True)
 class Pattern(Notation):
-    """It is stored spelled out, like a pool. Its names are checked against a task by `routes`."""
+    """A connectivity pattern. It is stored spelled out, like a pool, and `routes` checks its names against a task."""
 
     written: list[Any] = field(default_factory=list, hash=False)
     lines: tuple[tuple[Line, Entry], ...] = field(default=(), compare=False, repr=False)  # each with where it stands
@@ -74,6 +74,7 @@ class Pattern(Notation):
 
 
 def _neurons(names: list[Any], key: str, known: list[str], first: int) -> tuple[int, ...]:
+    """Return the index in `known` of each name. One that is unknown, or whose index is below `first`, is refused."""
     for name in map(str, names):
         if name in known[:first]:
             problem = f"names the input '{name}', which no module can drive. {suggest('', known[first:])}"
@@ -105,4 +106,5 @@ def _candidates(line: Line, pool: Pool) -> tuple[int, ...]:
 
 
 def _count(ports: tuple[int, int]) -> str:
+    """Return the numbers of ports in words, such as "1 input and 2 outputs"."""
     return " and ".join(f"{n} {word}{'s' * (n != 1)}" for n, word in zip(ports, ("input", "output"), strict=True))

@@ -54,7 +54,7 @@ def _evolved_modules(path: Path) -> list[Entry]:
 
 @dataclass(frozen=True)
 class Pool(Notation):
-    """It is stored with every module spelled out, so a run or a controller needs no other file."""
+    """The modules that evolution starts from. They are stored spelled out, so a run or a controller stands alone."""
 
     modules: tuple[Blueprint, ...]
     written: Any = field(compare=False, repr=False)
@@ -81,6 +81,7 @@ class Pool(Notation):
 
 
 def _spell_out(value: Any, place: Place) -> Iterator[Entry]:
+    """Yield each module that a pool setting stands for, as plain data with its place. Names and files are read."""
     for item, here in items_at(value, place):
         if isinstance(item, dict):
             yield item, here

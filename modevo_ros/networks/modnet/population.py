@@ -13,7 +13,7 @@ from modevo_ros.networks.modnet.chromosome import Chromosome
 
 @dataclass(frozen=True, eq=False)
 class Population(Sequence[Chromosome]):
-    """It is never changed in place. Taking, replacing and joining move references, and copy no chromosome."""
+    """An immutable sequence of packed chromosomes. Taking, replacing and joining copy only references."""
 
     packed: Packed  # of shape (chromosomes,)
 
@@ -44,5 +44,5 @@ class Population(Sequence[Chromosome]):
         return Population(packed)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process cannot read the packed names, so it gets the chromosomes."""
+        """Pickle the chromosomes themselves, since another process cannot read the packed names."""
         return Population.of, (list(self),)

@@ -38,7 +38,10 @@ def connect(address: str) -> Any:
 
 
 def run_on_cluster(jobs: dict[Path, Job], client: Any) -> Generator[tuple[Path, Reply], None, None]:
-    """Send each job with its folder's files, store what comes back, and yield the folder with its last reply."""
+    """Do each job on the cluster, and yield its folder with its last reply as each ends.
+
+    A job is sent with its folder's files. What comes back is stored there, and an unfinished job is sent again.
+    """
     from distributed import KilledWorker, as_completed
 
     waiting, running, arrivals = iter(jobs), {}, as_completed(loop=client.loop)

@@ -49,7 +49,7 @@ def common_protocol(config: Config, own: Settings, resolve: Callable[[Settings],
 
 
 def tested_on(config: Config, protocol: Task) -> Config:
-    """Return the config with as few keys added to its `test` section as give it this protocol."""
+    """Return the config with the fewest keys added to its `test` section that give it this protocol."""
     if config.protocol == protocol:
         return config
     trained, wanted = config.at(config.generations - 1).task.to_plain(), protocol.to_plain()
@@ -73,7 +73,7 @@ def tested_on(config: Config, protocol: Task) -> Config:
 
 
 def _fewest(settings: Settings, suffice: Callable[[Settings], object]) -> Settings:
-    """Return the settings, less each one in turn without which the rest still `suffice`."""
+    """Return the settings with keys dropped, one at a time, for as long as the rest still `suffice`."""
     for key in settings:
         if suffice(rest := {other: value for other, value in settings.items() if other != key}):
             return _fewest(rest, suffice)

@@ -78,7 +78,10 @@ def conduct(
 
 
 def _work_left(slot: Slot, study: Study, record: Record) -> tuple[Path, Job] | None:
-    """Return the job that a run still needs, if any, with the folder to do it in, which is made ready for it."""
+    """Return the folder and the job that a run still needs, or None if it is complete.
+
+    A folder that holds some other run is first moved out of the way.
+    """
     found = slot.examine()
     if found.change:
         place = slot.set_aside()

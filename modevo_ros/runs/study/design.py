@@ -21,12 +21,16 @@ NAME_FACTOR = "name"
 
 @dataclass(frozen=True)
 class Tests:
+    """The `tests` section of a study file, which says how its champions are tested."""
+
     pybullet: int = setting(0, "Episodes in PyBullet for each champion.", low=0, high=10_000)
     as_trained: tuple[str, ...] = setting((), "Task keys at which each condition is tested with its own value.")
 
 
 @dataclass(frozen=True)
 class ReportSettings:
+    """The `report` section of a study file, which says what its report compares."""
+
     measure: Literal["best", "mean", "best_success"] = setting("best", "The column of `history.csv` to compare.")
     threshold: float | None = setting(None, "Count the generations until the measure reaches this.")
     generations: tuple[int, ...] = setting((), "Generations, from 0, at which to compare. By default the last.")
@@ -74,13 +78,13 @@ class Study:
 
 
 def has_success_rate(task: Task) -> bool:
-    """Return whether a task names any kind of failure."""
+    """Return whether a task has a success rate, which it does if it names any kind of failure."""
     with np.errstate(all="ignore"):
         return task.success(Tally(np.ones(1), {name: np.zeros(1) for name in task.measures})) is not None
 
 
 def unused_design_keys(study: Study, written: dict[str, Any], shortened: bool) -> Iterator[ModevoError]:
-    """Yield an error for each of a study's own keys that the user gave in vain.
+    """Yield an error for each of a study's own keys that the user gave, and that can have no effect.
 
     `written` has those keys as they were written. `shortened` says that the command line set `generations` for a
     study whose `report.generations` is in its file, as for a quick trial.

@@ -1,4 +1,4 @@
-"""One run of a study, as a worker does it: in the study's folder, or far from it with its files sent both ways."""
+"""Do one run of a study: in the study's own folder, or on a remote worker with its files sent both ways."""
 
 import functools
 import hashlib
@@ -36,7 +36,16 @@ _PARSING = threading.Lock()  # two studies' tasks on one worker may have one nam
 
 
 class Job(NamedTuple):
-    """A run to finish and test. If it has `evolved`, its folder has a champion already, and only tests are left."""
+    """A run for a worker to finish and test.
+
+    Attributes:
+        config: The run's whole config, as plain data.
+        own_code: The user's code that the config needs.
+        pybullet_episodes: How many episodes the champion gets in PyBullet.
+        evolved: Whether the folder has a champion already, so that only tests are left.
+        threads: How many threads the run may use.
+        prepare: The task's `preparation`, which the worker calls before it parses the config.
+    """
 
     config: dict[str, Any]
     own_code: tuple[Code, ...]
@@ -57,12 +66,21 @@ class RemoteJob(NamedTuple):
 
 
 class Reply(NamedTuple):
+    """A worker's answer to a job.
+
+    Attributes:
+        finished: Whether the run and its tests are complete.
+        failure: Why the run failed, or empty if it did not.
+        run: From a remote worker, the content of the run folder's files, by name.
+    """
+
     finished: bool = False
     failure: str = ""
     run: dict[str, bytes] | None = None
 
 
 def _config(job: Job) -> Config:
+    """Return the job's config, after registering the user's code in this process."""
     with _PARSING:
         if job.prepare:
             job.prepare()
@@ -72,7 +90,7 @@ def _config(job: Job) -> Config:
 
 
 def _advance(job: Job, folder: Path, seconds: float = math.inf) -> bool:
-    """Go on with the run for a generation or more, and return whether it and its tests are complete."""
+    """Evolve for about `seconds`, and at least one generation. Return whether the run and its tests are complete."""
     config = _config(job)
     if job.evolved:
         with files.claimed(folder, files.SUMMARY):
@@ -90,7 +108,7 @@ def _advance(job: Job, folder: Path, seconds: float = math.inf) -> bool:
 
 
 def _complete_tests(job: Job, config: Config, folder: Path) -> None:
-    """Give the champion in `folder` each test that its summary lacks. Results on another protocol are put by."""
+    """Give the champion in `folder` each test that it lacks. Results on another protocol move to `earlier_test`."""
     summary, protocol = files.read_summary(folder) or {}, config.protocol
     champion = functools.cache(lambda: load_controller(folder))
     recorded = first_result(summary).get("protocol")
@@ -105,6 +123,7 @@ def _complete_tests(job: Job, config: Config, folder: Path) -> None:
 
 
 def _guarded(work: Callable[[], Reply]) -> Reply:
+    """Return the reply of `work`, or a failure that describes the error that it raised."""
     try:
         return work()
     except ModevoError as error:
@@ -114,11 +133,12 @@ def _guarded(work: Callable[[], Reply]) -> Reply:
 
 
 def work_here(job: Job, folder: Path) -> Reply:
-    """Do a job in the study's own folder."""
+    """Do a job to its end in the study's own folder, and return the reply."""
     return _guarded(lambda: Reply(_advance(job, folder)))
 
 
 def _with_texts(data: Any, change: Callable[[str], str]) -> Any:
+    """Return plain data with `change` applied to each string that is a value."""
     if isinstance(data, dict):
         return {key: _with_texts(value, change) for key, value in data.items()}
     if isinstance(data, list):
@@ -141,14 +161,14 @@ def named_files(config: dict[str, Any], read: Callable[[Path], bytes] = read_byt
 
 
 def input_files(job: Job, read: Callable[[Path], bytes] = read_bytes) -> dict[str, bytes]:
-    """Return the content of each file that a job reads, by its path: those that its config names, and theirs."""
+    """Return, by path, the content of each file that a job's config names, and of each file that those name."""
     config = _config(job)
     companions = {*config.task.companion_files(), *config.protocol.companion_files()}
     return named_files(job.config, read) | {str(path): read(path) for path in sorted(companions)}
 
 
 def _unpack(inputs: dict[str, bytes], folder: Path) -> dict[str, str]:
-    """Write the files under `folder` as they lay to each other at home, and return each one's new path by its old."""
+    """Write the input files under `folder`, in their original arrangement, and return each new path by the old."""
     here = {home: str(folder / re.sub(r"^[/\\]+|:", "", home).replace("\\", "/")) for home in inputs}
     absolute = re.compile(b"|".join(re.escape(home.encode()) for home in sorted(inputs, key=len, reverse=True)))
     for home, content in inputs.items():
@@ -183,7 +203,7 @@ def store_reply(folder: Path, job: Job, run: dict[str, bytes]) -> None:
 
 
 def _with_paths(run: dict[str, bytes], paths: dict[str, str]) -> dict[str, bytes]:
-    """Return a run's files with other paths in the champion and its results, which also name the champion's digest."""
+    """Return a run's files with `paths` replaced in its champion and summary, and the champion's digest updated."""
     run, replacements = dict(run), dict(paths)
     for name in (CHAMPION, files.SUMMARY) if paths else ():
         if old := run.get(name):
@@ -193,7 +213,7 @@ def _with_paths(run: dict[str, bytes], paths: dict[str, str]) -> dict[str, bytes
 
 
 def work_far_away(remote: RemoteJob) -> Reply:
-    """Work in a temporary folder, and reply with its files."""
+    """Do a job in a temporary folder for about `remote.seconds`, and return a reply with the run's files."""
 
     def work() -> Reply:
         if remote.version != __version__:

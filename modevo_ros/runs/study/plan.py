@@ -30,6 +30,7 @@ Settings = dict[str, Any]
 
 
 def _find(name: str | os.PathLike[str]) -> Settings:
+    """Return the content of a study's file. A config, a task or a run folder stands for a study of one condition."""
     studies = shipped("studies")
     if path := find(name, studies):
         return read_yaml(path, "study")
@@ -93,7 +94,7 @@ def check_size(conditions: int, design: Design, source: str) -> None:
 def _cross(
     named: dict[str, Settings], axes: dict[str, list[Any]], name: str | os.PathLike[str]
 ) -> tuple[dict[str, list[Settings]], dict[str, dict[str, str]]]:
-    """Return, by each condition's title, its own layers of settings, and its factors."""
+    """Cross the named conditions with the grid. Return the layers of settings and the factors of each, by its title."""
     layers, factors = {}, {}
     for (label, own), values in itertools.product(named.items(), itertools.product(*axes.values())):
         point = dict(zip(axes, values, strict=True))
@@ -109,7 +110,7 @@ def _cross(
 
 
 def _named(raw: dict[str, Any], forced: dict[str, Any], source: str) -> dict[str, dict[str, Any]]:
-    """Return each named condition's own settings. Takes `conditions` out of `forced`."""
+    """Return each named condition's own settings, from the file and the overrides. With none, there is one unnamed."""
     named: dict[str, dict[str, Any]] = {}
     for data in (raw, forced):
         section, place = data.get("conditions") or {}, locate(data, "conditions", source)
@@ -160,6 +161,7 @@ def _layered(layers: list[Settings], read: Callable[[str, Path], Settings]) -> S
 
 
 def _checked(data: Settings, design: Design, source: str) -> Config:
+    """Return one condition's config, after the checks that a study adds to those of a single run."""
     task_keys = fields_of(task_class(data, source))
     if misplaced := [key for key in data if key in _STUDY_KEYS and key not in task_keys]:
         raise locate(data, misplaced[0], source).error("belongs at the top of the study.")

@@ -63,7 +63,7 @@ class Record:
         return results_on_one_protocol(summary).get("pybullet", {}).get("episodes", 0) >= self.tests.pybullet
 
     def furthest(self, folder: Path) -> "Record":
-        """Return this record, or that of the `shorter` study while more of its runs have ended."""
+        """Return the record to report on: that of the `shorter` study while more of its runs have ended, else this."""
         if self.shorter and _count_ended(self.shorter, folder) > _count_ended(self.conditions, folder):
             return replace(self, conditions=self.shorter)
         return self
@@ -79,6 +79,7 @@ def _slots(conditions: Iterable[Condition], folder: Path) -> Iterator[Slot]:
 
 
 def _count_ended(conditions: Iterable[Condition], folder: Path, *, failures: bool = True) -> int:
+    """Return how many runs have evolved to their condition's end. With `failures`, those that failed count too."""
     count = 0
     for slot in _slots(conditions, folder):
         with contextlib.suppress(ModevoError):
@@ -87,6 +88,7 @@ def _count_ended(conditions: Iterable[Condition], folder: Path, *, failures: boo
 
 
 def _digests(config: Config) -> dict[str, str]:
+    """Return the SHA-256 of the user's code and of each file that the config names."""
     named = named_files(config.to_plain()).items()
     return config.fingerprint() | {path: hashlib.sha256(content).hexdigest() for path, content in named}
 
@@ -102,7 +104,7 @@ def read_record(folder: Path) -> Record:
 
 
 def _from_version_1(condition: Condition) -> Condition:
-    """Version 1 kept a condition's factors only in its title, which is `name, key=value, key=value`."""
+    """Return a condition of version 1 with its factors, which only its title had: `name, key=value, key=value`."""
     name, *parts = re.split(r"(?:^|, )([\w.]+)=", condition.name)
     factors = dict(zip(parts[::2], parts[1::2], strict=True))
     if not factors or any(key.partition(".")[0] not in {*condition.config, "base"} for key in factors):
@@ -156,6 +158,7 @@ def _check_folder_names(conditions: list[Condition]) -> None:
 
 
 def _refusal(folder: Path, old: Condition, difference: tuple[str, Any, Any]) -> ModevoError:
+    """Return the error for a command that would change a condition. `difference` is (key, old value, new value)."""
     key, was, now = difference
     return ModevoError(
         f"{folder}: holds the condition '{old.name}' with {key}={was!s:.120}, not {now!s:.120}. A study is never "
@@ -165,7 +168,7 @@ def _refusal(folder: Path, old: Condition, difference: tuple[str, Any, Any]) -> 
 
 
 def _continued(old: Condition, new: Condition, folder: Path) -> Condition:
-    """Return `new` as the continuation of `old`, or refuse it if the runs of the one are not those of the other."""
+    """Return `new` as the continuation of `old`, or refuse it if it would give other runs."""
     free, held = {"generations": None, "test": None}, old.config
     if held.get("task") == new.config["task"]:
         if conflict := first_conflict(old.files, new.files):

@@ -46,7 +46,7 @@ def stored_study(folder: Path, overrides: Overrides = ()) -> Study:
 
 
 def as_the_study_began(study: Study, record: Record) -> tuple[Study, list[str]]:
-    """Return the study with each condition from format version 1 `as_it_began`, and notices of what that changed."""
+    """Return the study with its conditions of format version 1 as they began, and notices of what that changed."""
     conditions, notices = dict(study.conditions), []
     for old in record.conditions:
         if old.began_in == 1 and (asked := conditions.get(old.name)) and asked.task.name == old.config.get("task"):

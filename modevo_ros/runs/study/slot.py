@@ -53,13 +53,16 @@ class Condition:
 
     @property
     def folder_name(self) -> str:
-        """The name if it is harmless in a path, else what is harmless of it and a digest of the whole."""
+        """The name of its folder. A name with unsafe characters loses them, and gains a digest of the whole."""
         safe = re.sub(r"[^A-Za-z0-9_]+", "-", self.name).strip("-")[:60]
         digest = hashlib.sha256(self.name.encode()).hexdigest()[:8]
         return safe if safe == self.name else f"{safe}-{digest}".lstrip("-")
 
     def conflict_with(self, folder: Path, seed: int) -> tuple[str, Any, Any] | None:
-        """Return a key at which the run in `folder` is not this condition's for `seed`, with its value and ours."""
+        """Return a key at which the run in `folder` differs from this condition with `seed`, or None.
+
+        The key is followed by the run's value and the condition's.
+        """
         # Parsing YAML would take most of a report's time, and a condition's configs differ only in their seed.
         text, count = re.subn(rb"(?m)^seed: %d\r?$" % seed, b"", read_bytes(folder / CONFIG))
         if count == 1 and text in self._agreeing:
@@ -82,7 +85,7 @@ def first_result(summary: Summary) -> dict[str, Any]:
 
 
 def results_on_one_protocol(summary: Summary) -> dict[str, Any]:
-    """Return the champion's result in each world, but for any that a launch has added under other settings."""
+    """Return the champion's result by world, without any that a launch has added under other settings."""
     protocol = first_result(summary).get("protocol", {})
     return {
         world: result
@@ -106,7 +109,7 @@ class Finding(NamedTuple):
 
 
 class Slot(NamedTuple):
-    """One run of a study."""
+    """The place for one run of a study: a condition, a seed, and a folder that may or may not hold that run yet."""
 
     condition: Condition
     seed: int
@@ -114,6 +117,7 @@ class Slot(NamedTuple):
 
     @property
     def config(self) -> dict[str, Any]:
+        """The run's whole config, as plain data."""
         return self.condition.config | {"seed": self.seed}
 
     @property
@@ -126,7 +130,7 @@ class Slot(NamedTuple):
         return read_bytes(self.failure).decode(errors="replace").split("\n")[0] if self.failure.exists() else ""
 
     def evolved(self) -> Summary | None:
-        """Return the run's summary, if its evolution is complete."""
+        """Return the run's summary if its evolution is complete, and otherwise None."""
         return self.examine().summary
 
     def examine(self) -> Finding:
@@ -149,7 +153,7 @@ class Slot(NamedTuple):
         return Finding(self.folder, change=change)
 
     def _what_is_foreign(self, folder: Path, summary: Summary, history: list[bytes]) -> str:
-        """Return how a summary and its champion are not this run's; empty if they are."""
+        """Return a sentence that says why a summary or its champion is not this run's, or "" if both are."""
         row = history[summary["generations"] - 1 :][:1]
         if row and "steps" in summary and row[0].split(b",")[_STEPS : _STEPS + 1] != [b"%d" % summary["steps"]]:
             return "Its summary.json is not of the run in its history.csv."

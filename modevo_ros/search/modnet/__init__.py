@@ -1,1 +1,1 @@
-"""ModNet's genetic algorithm. Its operators are kernels, which change a `GenomeRecord` in place."""
+"""ModNet's genetic algorithm. Its operators are routines (kernels/values) that return new, immutable chromosomes."""

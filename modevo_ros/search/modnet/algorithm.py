@@ -20,6 +20,8 @@ from modevo_ros.tasks.scores import Scores
 
 
 class State(NamedTuple):
+    """All that ModNet's search carries from one generation to the next."""
+
     genomes: Population
     retired: Population  # none or one: the best before a restart. It is scored, to stay a candidate, and never breeds
     record: float = -math.inf  # the best fitness since the last restart
@@ -28,7 +30,7 @@ class State(NamedTuple):
 
 @dataclass(frozen=True)
 class ModnetSearch(Algorithm, Rates):
-    """The best genomes are kept, and the rest replaced by children of parents chosen by rank."""
+    """A search that keeps the best genomes, and replaces the rest with children of parents chosen by rank."""
 
     evolves: ClassVar = Modnet
 
@@ -61,7 +63,11 @@ class ModnetSearch(Algorithm, Rates):
         return State(Population.joined([ranked[:kept], children]), state.retired, max(best, state.record), stale)
 
     def _winning_ranks(self, size: int, count: int, draw: Draw) -> NDArray[np.intp]:
-        """Return the winners of `count` tournaments. The least of n even draws is 1 − (one such draw)^(1/n)."""
+        """Return the winning rank, from 0, in each of `count` tournaments among `size` genomes.
+
+        The least of n uniform draws is distributed as 1 − u^(1/n) for one such draw u, so each tournament takes only
+        one.
+        """
         even = ((mixed(key_of(draw), np.arange(-count, 0)) >> 11) + 0.5) * 2.0**-52
         return (size * (1 - even ** (1 / self.tournament))).astype(np.intp)
 

@@ -46,13 +46,19 @@ def _random_structure(model: Model, stock: Stock, random: Random) -> Model:
 
 @routine
 def with_pool_model(chromosome: Chromosome, blueprint: int, stock: Stock, random: Random) -> tuple[Chromosome, int]:
-    """Return `with_model` of a new model-module from the pool's module with this index."""
+    """Return the chromosome with a new model-module from the pool's module at `blueprint`, and that model's index.
+
+    The index is `NONE` if the list of model-modules has no room.
+    """
     return with_model(chromosome, derive_model(stock.pool[blueprint], stock, random), stock)
 
 
 @routine
 def create_founder(stock: Stock, random: Random) -> Chromosome:
-    """Put a module on each line of the connectivity pattern. Without one, add just enough to touch each port."""
+    """Return a random chromosome of the first generation.
+
+    It has a module on each line of the connectivity pattern or, without a pattern, just enough to touch each port.
+    """
     chromosome = Chromosome((), (), ())
     for route in stock.routes:
         chromosome, model = with_pool_model(chromosome, choice(random, route.candidates), stock, random)

@@ -42,7 +42,7 @@ def count_lineages(population: Population) -> dict[str, int]:
 
 
 def key_of(draw: Draw) -> int:
-    """Return the key of a draw. Its individuals take the streams from 0 up, so a search may take those below 0."""
+    """Return the key of a draw's random streams. Individuals take the streams from 0 up, and a search those below 0."""
     return int(mixed(mixed(draw.seed, draw.generation), draw.island))
 
 
@@ -50,6 +50,7 @@ _NOBODY = pack(Chromosome, Chromosome((), (), ()))  # a founder's parent
 
 
 def _make_cohort(network: ModularNetwork, parents: Packed, mates: Packed, rates: Rates, draw: Draw) -> Population:
+    """Return a new individual for each packed parent and mate, from one call of the compiled `make_individual`."""
     cohort = pack(Cohort, Cohort(key_of(draw), draw.generation, draw.island, len(parents)))
     shared = cohort, pack(Rates, rates), _packed_stock(network)
     return Population(for_each(make_individual, np.arange(len(parents)), parents, mates, *shared))
@@ -64,7 +65,10 @@ def _packed_stock(network: ModularNetwork) -> bytes:
 def make_individual(
     individual: int, parent: Chromosome, mate: Chromosome, cohort: Cohort, rates: Rates, stock: Stock
 ) -> Chromosome:
-    """Return a child, or a founder if the parent has no modules. One routine for both compiles what they share once."""
+    """Return a child, or a founder if the parent has no modules.
+
+    One routine does both, so that what they share is compiled only once.
+    """
     random = stream(mixed(cohort.key, individual))
     if not parent.modules:
         child = create_founder(stock, random)

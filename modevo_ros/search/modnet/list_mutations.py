@@ -149,7 +149,10 @@ def _pick_model(chromosome: Chromosome, stock: Stock, random: Random) -> tuple[C
 
 @routine
 def _pick_model_like(chromosome: Chromosome, shape: Shape, stock: Stock, random: Random) -> tuple[Chromosome, int]:
-    """Like `_pick_model`, for a shape that the list or the pool has. The index is `NONE` if there is no room."""
+    """Return what `_pick_model` does, for a model-module with the ports of `shape`, or `NONE` if there is no room.
+
+    The chromosome's list or the pool must have a module with such ports.
+    """
     listed = models_like(chromosome, shape)
     pooled: tuple[int, ...] = ()
     for index in range(len(stock.pool)):

@@ -12,7 +12,7 @@ from modevo_ros.search.modnet.settings import Rates, Stock
 
 @routine
 def crossover(chromosome: Chromosome, mate: Chromosome, stock: Stock, random: Random) -> Chromosome:
-    """Take whole model-modules from the mate. The modules and links stay.
+    """Return the chromosome with whole model-modules from the mate. Its modules and links stay as they are.
 
     Each lineage that both have comes from either. One that only the mate uses replaces a model-module with the
     same ports, or joins the list for a later mutation to use.
@@ -34,7 +34,10 @@ def crossover(chromosome: Chromosome, mate: Chromosome, stock: Stock, random: Ra
 
 @routine
 def mutation(chromosome: Chromosome, rates: Rates, stock: Stock, random: Random) -> Chromosome:
-    """Mutate each model-module that is in use, then perhaps the three lists, and perhaps regroup two modules."""
+    """Return a mutated chromosome.
+
+    Each model-module in use is mutated first. Then, by chance, the three lists change and two modules are regrouped.
+    """
     for index in range(len(chromosome.models)):
         if index in chromosome.modules:
             model = mutate_parameters(chromosome.models[index], rates, stock, random)

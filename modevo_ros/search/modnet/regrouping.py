@@ -61,6 +61,7 @@ class _Ends:
 
 @routine
 def _find_end(ends: _Ends, neuron: int, slope: int) -> int:
+    """Return the index of the end with this neuron and slope, or −1."""
     for index in range(len(ends.neurons)):
         if ends.neurons[index] == neuron and ends.slopes[index] == slope:
             return index
@@ -139,6 +140,7 @@ def _merge(
 
 @routine
 def _renumbered(connection: Connection, numbers: tuple[int, ...]) -> Connection:
+    """Return the connection with `numbers[n]` in place of each neuron n."""
     targets: tuple[Target, ...] = ()
     for target in connection.targets:
         targets = appended(targets, Target(numbers[target.neuron], target.sign))

@@ -18,7 +18,7 @@ _TALLY_SHAPES = ((5,), (2, 3))  # (episodes,) and (genomes, episodes)
 
 
 def check_class(cls: Any, path: str) -> None:
-    """Check what can be told of a task without its settings."""
+    """Raise `ModevoError` if a task's class lacks something that every task needs. `path` names the user's file."""
 
     def refuse(problem: str) -> ModevoError:
         return ModevoError(f"{path}: {cls.__name__} {problem}")
@@ -31,7 +31,7 @@ def check_class(cls: Any, path: str) -> None:
 
 
 def check_task(task: Task, path: str) -> None:
-    """Check the ports, the worlds and the shapes of the score."""
+    """Raise `ModevoError` if a task's ports, period, measures, worlds or score are malformed."""
     with blaming(path, f"{type(task).__name__} failed its checks"):
         _check_ports(task, path)
         if not (isinstance(task.measures, tuple | list) and all(isinstance(name, str) for name in task.measures)):
@@ -69,6 +69,7 @@ def _check_ports(task: Task, path: str) -> None:
 
 
 def _check_score(task: Task, tally: Tally, path: str) -> None:
+    """Check that the terms, failures, figures and fitness each give one value for each episode of the tally."""
     shape = tally.steps.shape
     with np.errstate(all="ignore"):
         parts = {name: getattr(task, name)(tally) for name in ("terms", "failures", "figures")}

@@ -29,7 +29,7 @@ _DERIVED = ("__dict__", "__weakref__", "__abstractmethods__", "_abc_impl", "__sl
 
 @dataclass(frozen=True)
 class Snapshot:
-    """The `Code` of one class. Two of the same code are equal, so that its stages compile once."""
+    """The `Code` of one class. Snapshots of the same code are equal, so that its stages compile only once."""
 
     digest: str
     path: str = field(compare=False)
@@ -75,7 +75,10 @@ def _by_value(name: str) -> Iterator[None]:
 
 
 class _Copier(cloudpickle.Pickler):
-    """cloudpickle would load a class back into the original, and cannot take a stage or a cached property."""
+    """A pickler that copies a user's class.
+
+    cloudpickle alone would load the class back into the original, and cannot take a stage or a cached property.
+    """
 
     def __init__(self, file: io.BytesIO, module: str) -> None:
         super().__init__(file)
@@ -105,7 +108,7 @@ class _Copier(cloudpickle.Pickler):
 
 
 class _Outliner(_Copier):
-    """Writes the same for the same code in any session: no file names, line numbers, order of sets or random ids."""
+    """A pickler for the digest. It leaves out what varies between processes: files, lines, order of sets and ids."""
 
     def persistent_id(self, value: Any) -> Any:
         if isinstance(value, CodeType):

@@ -56,6 +56,7 @@ def _place(stage: Stage) -> str:
 
 
 def _check_arguments(task: Task, name: str, path: str) -> None:
+    """Check that the task has a stage of this name, with the arguments that the rollout gives it."""
     stage, last, owner = getattr(task, name, None), _LAST_ARGUMENT.get(name, ""), type(task).__name__
     if stage is None:
         raise ModevoError(f"{path}: {owner} has no `{name}`. Add it; docs/own_task.md lists what a task needs.")
@@ -72,6 +73,7 @@ def _check_arguments(task: Task, name: str, path: str) -> None:
 
 
 def _check_state(task: Task, path: str) -> None:
+    """Check the fields of the task's state, and that each measure is one of them."""
     try:
         state = state_class(task)
     except ModevoError as error:
@@ -118,6 +120,7 @@ def _item_of(hint: Any) -> Any:
 
 
 def _compile(name: str, stage: Stage, path: str) -> None:
+    """Compile a stage, and shorten any complaint of numba's to the user's line, the cause and a hint."""
     try:
         stage.address  # noqa: B018 - compiles
     except Exception as error:  # numba raises many kinds

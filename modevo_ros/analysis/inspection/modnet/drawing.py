@@ -15,11 +15,12 @@ Point = tuple[float, float]
 
 
 def _column(x: float, count: int, margin: float = 0.0) -> list[Point]:
-    """Evenly spread from top to bottom."""
+    """Return `count` points at this x, evenly spread from the top of the axes to the bottom."""
     return [(x, 1 - margin - (1 - 2 * margin) * (row + 0.5) / count) for row in range(count)]
 
 
 def _node(axes: Axes, point: Point, text: str, box: str, edge: str = INK, face: str = "white") -> object:
+    """Draw text in a box of this style, and return the box, at which arrows can end."""
     style = {"boxstyle": box, "facecolor": face, "edgecolor": edge, "linewidth": 1.2}
     return axes.text(*point, text, ha="center", va="center", fontsize=8, bbox=style, zorder=3).get_bbox_patch()
 
@@ -31,7 +32,11 @@ def _arrow(axes: Axes, start: Point, end: Point, **style: object) -> None:
 def network_figure(
     network: ModularNetwork, genome: Chromosome, labels: Mapping[int, str], colors: Mapping[int, str]
 ) -> Figure:
-    """Each module of `labels` between the neurons that it reads, on the left, and those that it drives."""
+    """Return a figure of modules between the neurons that they read, on the left, and those that they drive.
+
+    `labels` has the text of each module to draw, by its index. `colors` has a colour for each model-module, by its
+    index.
+    """
     links = {module: genome.links[module] for module in labels}
     read = sorted({*network.sensors, *(neuron for each in links.values() for neuron in each.sources)})
     driven = sorted({*network.motors, *(neuron for each in links.values() for neuron in each.targets)})
@@ -64,12 +69,13 @@ def network_figure(
 
 
 def neuron_name(network: ModularNetwork, neuron: int) -> str:
+    """Return the name of a neuron's port, or "junction" and its number."""
     label = network.label(neuron)
     return label if isinstance(label, str) else f"junction {label}"
 
 
 def draw_model(axes: Axes, model: Model) -> None:
-    """Inputs on the left and outputs on the right. Each number is a weight times its slope."""
+    """Draw a model-module's neurons, with inputs on the left. Each connection shows its weight times its slope."""
     shape, names = model.shape, neuron_names(model.shape)
     places = [*_column(0.05, shape.inputs, 0.1), *_column(0.95, shape.outputs, 0.1), *_arc(shape.hidden)]
     boxes = [_node(axes, point, name, "circle,pad=0.25") for point, name in zip(places, names, strict=True)]
@@ -114,12 +120,12 @@ def draw_model(axes: Axes, model: Model) -> None:
 
 
 def _arc(count: int) -> Sequence[Point]:
-    """Above and below the straight path by turns."""
+    """Return points for `count` hidden neurons, by turns above and below the straight path from input to output."""
     return [(0.15 + 0.7 * (index + 0.5) / count, 0.1 if index % 2 else 0.9) for index in range(count)]
 
 
 def _gains(model: Model) -> dict[tuple[int, int], float]:
-    """By source and target; parallel connections are summed."""
+    """Return each weight times its slope, by its (source, target) neurons. Parallel connections are summed."""
     gains: dict[tuple[int, int], float] = {}
     for connection, gene in zip(model.shape.connections, model.weights, strict=True):
         gain = WEIGHTS[gene] * SLOPES[model.slopes[connection.targets[0].neuron - model.shape.inputs]]

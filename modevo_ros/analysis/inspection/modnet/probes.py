@@ -25,7 +25,10 @@ Values = NDArray[np.float64]
 
 
 class Likeness(NamedTuple):
-    """Each is the squared cosine, 0 to 1, between a step response and the closest ideal one of that kind."""
+    """How like an ideal P, I and D controller a step response is.
+
+    Each of `p`, `i` and `d` is the squared cosine, from 0 to 1, between the response and the closest ideal one.
+    """
 
     kind: str  # the likest of P, I, D, PI and PD, or "silent" or "unstable"
     p: float
@@ -34,7 +37,10 @@ class Likeness(NamedTuple):
 
 
 def step_response(model: Model, updates: int, port: int) -> Values:
-    """Shape (control steps, outputs): the module alone, after a step of its input `port`, as a share of that step."""
+    """Return a lone module's outputs after a small step of its input `port`, of shape (control steps, outputs).
+
+    They are divided by the size of that step. The module is updated `updates` times in each control step.
+    """
     inputs, outputs = (
         tuple(Port(f"{side}{number}", "", -1, 1) for number in range(count))
         for side, count in zip(("in", "out"), model.shape.ports, strict=True)
@@ -46,7 +52,10 @@ def step_response(model: Model, updates: int, port: int) -> Values:
 
 
 def likeness(response: Values) -> Likeness:
-    """The ideal P gives a step, I a ramp, and D a pulse that halves within 3 steps. Any may come after a delay."""
+    """Return how like each ideal controller a step response of shape (control steps,) is.
+
+    The ideal P gives a step, I a ramp, and D a pulse that halves within 3 steps. Any of them may come after a delay.
+    """
     if not response.any():
         return Likeness("silent", 0.0, 0.0, 0.0)
     shape = response[np.flatnonzero(response)[0] :]
@@ -61,13 +70,13 @@ def likeness(response: Values) -> Likeness:
 
 
 def _fit(response: Values, *ideals: NDArray[np.floating]) -> float:
-    """The share of the response's energy that the ideals explain, with gains of one sign."""
+    """Return the share of the response's energy that the ideals explain, with gains that are all of one sign."""
     misses = (nnls(np.column_stack(ideals), sign * response / np.linalg.norm(response))[1] for sign in (1, -1))
     return float(1 - min(misses) ** 2)
 
 
 def read_spread(census: Path, lineages: Collection[str]) -> dict[str, dict[int, int]]:
-    """For each of the lineages, how many genomes had it, by generation."""
+    """Return how many genomes had each of the lineages, by its name and then by generation, from a run's census."""
     spread: dict[str, dict[int, int]] = {name: {} for name in lineages}
     try:
         with census.open(newline="", encoding="utf-8-sig") as file:

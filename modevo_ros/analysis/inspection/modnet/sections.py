@@ -23,7 +23,10 @@ COLORED = 7  # model-modules; the rest are grey
 
 
 def add_sections(page: Page, subject: Subject) -> dict[str, Any]:
-    """Modules are numbered from 1, as the controller file lists them. Only those that reach an output are shown."""
+    """Add ModNet's sections to the page, and return their findings as plain data.
+
+    Modules are numbered from 1, as the controller file lists them. Only those that reach an output are shown.
+    """
     network, genome = subject.controller.network, subject.controller.genome
     assert isinstance(network, ModularNetwork)
     live = sorted(network.live_modules(genome), key=lambda module: astuple(genome.links[module]))
@@ -61,7 +64,10 @@ def add_sections(page: Page, subject: Subject) -> dict[str, Any]:
 
 
 def _scored_as_evolved(subject: Subject) -> Subject:
-    """The test's fitness is the paper's, which would show no cost for losing the blimp's altitude."""
+    """Return the subject with a control task scored as in its evolution.
+
+    The test's fitness is the paper's, which would show no cost for losing the blimp's altitude.
+    """
     evolved_for = subject.controller.task
     if not isinstance(subject.task, Regulation) or evolved_for.get("task") != subject.task.name:
         return subject
@@ -69,11 +75,13 @@ def _scored_as_evolved(subject: Subject) -> Subject:
 
 
 def _without(network: ModularNetwork, genome: Chromosome, module: int) -> tuple[str, int, Chromosome]:
+    """Return the cut that removes a module, as `lesion_effects` takes it."""
     driven = " and ".join(neuron_name(network, neuron) for neuron in dict.fromkeys(genome.links[module].targets))
     return driven, module + 1, genome.without_module(module)
 
 
 def _responses(page: Page, models: list[Model], updates: int, period: float) -> list[dict[str, Any]]:
+    """Add each model-module's drawing and step responses, and return a row of findings for each response."""
     page.heading("What each model-module computes")
     rows, curves = [], []
     time = np.arange(RESPONSE_STEPS) * period
