@@ -138,3 +138,9 @@ def test_a_file_of_another_kind_is_named_with_where_it_goes(
         (tmp_path / name).write_bytes(content)
     status, _, error = modevo(*words.split())
     assert status == 2 and f"is {found}; expected {expected}" in error and goes in error
+
+
+def test_doctor_reports_an_import_that_hangs(modevo, monkeypatch):
+    monkeypatch.setattr("modevo_ros.cli.doctor.IMPORT_SECONDS", 0.001)
+    status, out, _ = modevo("doctor")
+    assert status == 1 and "MISSING libraries       The import did not end within 0.001 s." in out

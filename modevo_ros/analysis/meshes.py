@@ -24,7 +24,7 @@ class Mesh:
     normals: NDArray[np.float64]
 
 
-def lathe(profile: Sequence[tuple[float, float]], sides: int) -> Mesh:
+def solid_of_revolution(profile: Sequence[tuple[float, float]], sides: int) -> Mesh:
     """Return the solid that a rising profile of (radius, z) makes when turned about z, with both ends capped."""
     angles = (np.arange(sides) + 0.5) * 2 * math.pi / sides
     corners = np.array([(r * math.cos(a), r * math.sin(a), z) for r, z in profile for a in angles])
@@ -40,7 +40,9 @@ def unit_meshes(sides: int) -> dict[str, Mesh]:
     """Return the mesh of each kind of `Shape` that is a solid. Anything round has this many `sides`."""
     latitudes = np.linspace(-1.45, 1.45, sides // 2 + 1)
     return {
-        "box": lathe([(math.sqrt(0.5), -0.5), (math.sqrt(0.5), 0.5)], sides=4),
-        "cylinder": lathe([(0.5, -0.5), (0.5, 0.5)], sides),
-        "ellipsoid": lathe([(0.5 * math.cos(angle), 0.5 * math.sin(angle)) for angle in latitudes], sides),
+        "box": solid_of_revolution([(math.sqrt(0.5), -0.5), (math.sqrt(0.5), 0.5)], sides=4),
+        "cylinder": solid_of_revolution([(0.5, -0.5), (0.5, 0.5)], sides),
+        "ellipsoid": solid_of_revolution(
+            [(0.5 * math.cos(angle), 0.5 * math.sin(angle)) for angle in latitudes], sides
+        ),
     }

@@ -41,7 +41,7 @@ details { margin: .5rem 0 } summary { cursor: pointer; color: #0072B2 } pre { wh
 """
 
 
-def number(value: Any) -> str:
+def format_number(value: Any) -> str:
     """Return a value as a table shows it, with a dash for None or NaN.
 
     A float has three decimals, or two significant digits if it is below 0.01. From 100 to 1000, where ModNet's scores
@@ -95,7 +95,7 @@ class Page:
 
     def table(self, columns: Sequence[str], rows: Rows) -> None:
         """Show a table. A column with no value at all, such as a rate that the task does not have, is left out."""
-        cells = [[number(cell) for cell in row] for row in rows]
+        cells = [[format_number(cell) for cell in row] for row in rows]
         shown = [index for index in range(len(columns)) if any(row[index] != MISSING for row in cells)]
         head = "".join(f'<th scope="col">{escape(columns[index])}</th>' for index in shown)
         body = "\n".join("<tr>" + "".join(f"<td>{escape(row[i])}</td>" for i in shown) + "</tr>" for row in cells)
@@ -111,7 +111,7 @@ class Page:
             f'{base64.b64encode(svg).decode()}"><figcaption>{escape(caption)}</figcaption></figure>'
         )
 
-    def data(self, name: str, columns: Sequence[str], rows: Rows) -> None:
+    def csv_file(self, name: str, columns: Sequence[str], rows: Rows) -> None:
         """Save a table as `name`.csv, without showing it."""
         self.file(f"{name}.csv", csv_text(columns, rows))
 

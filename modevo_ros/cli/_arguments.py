@@ -18,7 +18,7 @@ def add_task(parser: ArgumentParser) -> None:
     parser.add_argument("--task", metavar="FILE", help="a Python file with your own task, network or search; it is run")
 
 
-def add_world(parser: ArgumentParser) -> None:
+def add_backend_and_seed(parser: ArgumentParser) -> None:
     """Add `--backend` and `--seed`, which choose the world and the episodes of a test."""
     parser.add_argument("--backend", metavar="WORLD", help="native or pybullet (default: the one that the search used)")
     add_seed(parser)

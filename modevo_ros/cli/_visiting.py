@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from modevo_ros.nodes.visitor import Visitor
 
 
-def add_place(parser: ArgumentParser) -> None:
+def add_driver_options(parser: ArgumentParser) -> None:
     """Add the options that say where a running driver is, and how long to wait for it."""
     parser.add_argument("--namespace", default="/", help="the driver's (default: /)")
     parser.add_argument(

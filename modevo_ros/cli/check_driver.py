@@ -5,11 +5,11 @@ Start the driver alone, then run this. It commands only zero speed, and never ar
 
 from argparse import ArgumentParser, Namespace
 
-from modevo_ros.cli._visiting import add_place, visit
+from modevo_ros.cli._visiting import add_driver_options, visit
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_place(parser)
+    add_driver_options(parser)
     parser.add_argument("--task", metavar="FILE", help="a Python file with the driver's task, if it is your own")
 
 

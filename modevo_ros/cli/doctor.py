@@ -18,7 +18,7 @@ from modevo_ros import __version__
 from modevo_ros.errors import HOW_TO_GET_PYBULLET, ModevoError
 from modevo_ros.resources import resource
 
-PATIENCE = 120  # seconds for a library to import
+IMPORT_SECONDS = 120  # the longest that a trial import may take
 LIBRARIES = "numpy, numba, transforms3d, yaml, matplotlib, PIL, scipy, serial, tqdm, joblib, filelock"
 LIBRARIES += ", shapely, xacro, cloudpickle, moocore, networkx"
 
@@ -46,9 +46,11 @@ def run(arguments: Namespace) -> int:
 
 def _import_problem(modules: str) -> str | None:
     """Return why an import fails, or None. It has its own process, as a library built for another numpy can crash."""
-    trial = subprocess.run(
-        [sys.executable, "-P", "-c", f"import {modules}"], capture_output=True, text=True, timeout=PATIENCE
-    )
+    command = [sys.executable, "-P", "-c", f"import {modules}"]
+    try:
+        trial = subprocess.run(command, capture_output=True, text=True, timeout=IMPORT_SECONDS)
+    except subprocess.TimeoutExpired:
+        return f"The import did not end within {IMPORT_SECONDS} s"
     if trial.returncode == 0:
         return None
     errors = re.findall(r"^\w*Error: .*", trial.stderr, re.MULTILINE)

@@ -3,7 +3,7 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from modevo_ros.cli._arguments import add_controller, add_overrides, add_task, add_workers, add_world
+from modevo_ros.cli._arguments import add_backend_and_seed, add_controller, add_overrides, add_task, add_workers
 from modevo_ros.errors import ModevoError
 
 
@@ -11,7 +11,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_controller(parser)
     add_overrides(parser, "sensors.noise=0.1")
     add_task(parser)
-    add_world(parser)
+    add_backend_and_seed(parser)
     parser.add_argument("--episodes", type=int, metavar="N", help="default: its run's, and 10 in another world")
     add_workers(parser)
     parser.add_argument(

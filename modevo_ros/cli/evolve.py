@@ -31,9 +31,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from modevo_ros.api import evolve
     from modevo_ros.runs.results import describe_run
-    from modevo_ros.view.companion import Companion
+    from modevo_ros.view.process import ViewProcess
 
-    view = Companion(arguments.task) if arguments.watch else None
+    view = ViewProcess(arguments.task) if arguments.watch else None
     progress, config, overrides = Progress("gen"), arguments.config, arguments.overrides
     folder: Path | None = None
 

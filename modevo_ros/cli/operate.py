@@ -8,13 +8,13 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from modevo_ros.cli._keyboard import typed_lines
-from modevo_ros.cli._visiting import add_place, visit
+from modevo_ros.cli._visiting import add_driver_options, visit
 from modevo_ros.errors import ModevoError
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("words", nargs="*", default=[], metavar="COMMAND", help="as in arm, or report released=5")
-    add_place(parser)
+    add_driver_options(parser)
 
 
 def run(arguments: Namespace) -> None:

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from modevo_ros.cli._arguments import add_controller, add_force, add_overrides, add_task, add_world
+from modevo_ros.cli._arguments import add_backend_and_seed, add_controller, add_force, add_overrides, add_task
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -10,7 +10,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_overrides(parser, "steps=300")
     parser.add_argument("--out", required=True, metavar="FILE", help="its ending chooses the kind: .gif, .png or .csv")
     add_task(parser)
-    add_world(parser)
+    add_backend_and_seed(parser)
     parser.add_argument(
         "--episode", type=int, default=1, metavar="N", help="which of the episodes that evaluate plays (default: 1)"
     )

@@ -55,7 +55,7 @@ def nested(layer: Overrides) -> dict[str, Any]:
     if isinstance(layer, str):
         layer = [layer]
     result: dict[str, Any] = {}
-    for dotted, value in layer.items() if isinstance(layer, Mapping) else map(_assignment, layer):
+    for dotted, value in layer.items() if isinstance(layer, Mapping) else map(_parse_assignment, layer):
         *sections, name = (Key.at(part, *_origin(dotted)) for part in str(dotted).split("."))
         entry: dict[str, Any] = {name: _plain_value(value)}
         for section in reversed(sections):
@@ -92,7 +92,7 @@ def _insert(target: dict[str, Any], entry: dict[str, Any]) -> None:
             target[name] = value
 
 
-def _assignment(text: str) -> tuple[str, Any]:
+def _parse_assignment(text: str) -> tuple[str, Any]:
     """Return the key and the value of one `key=value` argument."""
     name, equals, value = text.partition("=")
     if not equals or not name or name.endswith(":"):

@@ -126,7 +126,7 @@ def parse_yaml(text: bytes | str, source: str, folder: Path | None = None) -> An
         root = yaml.compose(text, _Loader)
     except yaml.MarkedYAMLError as error:
         raise ModevoError(
-            f"{place(error.problem_mark)}: not valid YAML ({error.problem}). {_fix(error, text)}"
+            f"{place(error.problem_mark)}: not valid YAML ({error.problem}). {_syntax_advice(error, text)}"
         ) from None
     except (ValueError, OverflowError):  # PyYAML's, for an escape that is no character
         raise ModevoError(f"{source}: has a bad \\U escape in double quotes. Put a path in single quotes.") from None
@@ -135,7 +135,7 @@ def parse_yaml(text: bytes | str, source: str, folder: Path | None = None) -> An
     return root and convert(root, 0)
 
 
-def _fix(error: yaml.MarkedYAMLError, text: bytes | str) -> str:
+def _syntax_advice(error: yaml.MarkedYAMLError, text: bytes | str) -> str:
     """Return the advice that ends the message about a YAML syntax error."""
     if "\\t" in str(error.problem):
         return "Indent with spaces, not tabs."
@@ -146,6 +146,7 @@ def _fix(error: yaml.MarkedYAMLError, text: bytes | str) -> str:
 
 def parse_json(text: bytes | str, source: str) -> Any:
     """Return JSON text as plain data. Bad syntax or a duplicate key raises a `ModevoError` that names the `source`."""
+
     def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         result: dict[str, Any] = {}
         for name, value in pairs:

@@ -1,5 +1,6 @@
 """Settings are frozen dataclasses. This builds them from plain data, with messages that point at a mistake."""
 
+import abc
 import contextlib
 import dataclasses
 import functools
@@ -107,17 +108,17 @@ class Place:
         return ModevoError(f"{self.source}: {self.key or 'the content'} {problem}")
 
 
-class Notation:
+class Notation(abc.ABC):
     """The base of a setting that has a notation of its own, and so converts itself from and to plain data."""
 
     @classmethod
+    @abc.abstractmethod
     def from_plain(cls, value: Any, place: Place) -> Self:
         """Return the setting that `value` stands for, or raise `place.error(...)`."""
-        raise NotImplementedError
 
+    @abc.abstractmethod
     def as_plain(self) -> Any:
         """Return the setting as plain data that `from_plain` takes."""
-        raise NotImplementedError
 
 
 class Preset(Notation):

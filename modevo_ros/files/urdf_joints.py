@@ -100,13 +100,13 @@ def read_joints(urdf: str) -> dict[str, Joint]:
     motorised = (
         {name for name in moving if interfaces.get(name)}
         or moving & {joint.get("name") for joint in robot.findall("transmission/joint")}
-        or {name for name in moving if _most(elements[name], "effort")}
+        or {name for name in moving if _positive_limit(elements[name], "effort")}
         or moving
     )
     return {name: _joint(joint, interfaces.get(name, ()), name in motorised) for name, joint in elements.items()}
 
 
-def _most(joint: Element, key: str) -> float | None:
+def _positive_limit(joint: Element, key: str) -> float | None:
     """Return the limit of velocity or effort. Exporters write 0 or −1 for one that they do not know."""
     value = float(attribute(joint, "limit", key, "0"))
     return value if value > 0 else None
@@ -128,8 +128,8 @@ def _joint(joint: Element, interfaces: tuple[str, ...], is_motorised: bool) -> J
         axis=tuple(part / (float(np.linalg.norm(axis)) or 1) for part in axis),
         lower=number("limit", "lower") if has_ends else None,
         upper=number("limit", "upper") if has_ends else None,
-        velocity=_most(joint, "velocity"),
-        effort=_most(joint, "effort"),
+        velocity=_positive_limit(joint, "velocity"),
+        effort=_positive_limit(joint, "effort"),
         damping=number("dynamics", "damping"),
         friction=number("dynamics", "friction"),
         mimic=attribute(joint, "mimic", "joint"),

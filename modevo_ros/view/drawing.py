@@ -9,7 +9,7 @@ import numpy as np
 import viser
 from numpy.typing import NDArray
 
-from modevo_ros.analysis.meshes import Mesh, lathe, unit_meshes
+from modevo_ros.analysis.meshes import Mesh, solid_of_revolution, unit_meshes
 from modevo_ros.tasks import trail
 from modevo_ros.tasks.scene import Bounds, Shape, along_arrow, bounding_box, ring_points, robot_in
 from modevo_ros.view.chart import round_up
@@ -28,7 +28,7 @@ USUAL_ASPECT = 1.2
 _MESHES = unit_meshes(SIDES)
 _MESHES |= {  # an arrow's parts lie along x
     name: replace(mesh, corners=np.roll(mesh.corners, 1, axis=1))
-    for name, mesh in (("shaft", _MESHES["cylinder"]), ("tip", lathe([(0.5, -0.5), (0.0, 0.5)], SIDES)))
+    for name, mesh in (("shaft", _MESHES["cylinder"]), ("tip", solid_of_revolution([(0.5, -0.5), (0.0, 0.5)], SIDES)))
 }
 
 

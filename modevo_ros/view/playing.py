@@ -25,7 +25,7 @@ EPISODES = 1000  # then they repeat
 
 
 @dataclass(frozen=True)
-class Choices:
+class PlayOptions:
     """The user's options for playing a controller. None stands for what `modevo evaluate` would take.
 
     Attributes:
@@ -48,8 +48,8 @@ class Player:
         frame_seconds: The least wall time between two pictures.
     """
 
-    def __init__(self, page: Page, choices: Choices) -> None:
-        self._page, self._choices, self._played = page, choices, 0
+    def __init__(self, page: Page, options: PlayOptions) -> None:
+        self._page, self._options, self._played = page, options, 0
         self.frame_seconds = FRAME_SECONDS
 
     def play(self, world: World, controller: Controller, caption: Mapping[str, str], leave: Callable[[], bool]) -> None:
@@ -57,10 +57,10 @@ class Player:
 
         `caption` says which controller this is, as in `Panel.caption`.
         """
-        page, task, choices = self._page, world.task, self._choices
+        page, task, options = self._page, world.task, self._options
         number = 1 if task.deterministic else self._played % EPISODES + 1
-        seed = int(unseen_seeds(seed_for_test(controller, choices.seed), number)[-1])
-        speed = FAMILIES[family_of(task.name) or PLAIN_FAMILY].speed if choices.speed is None else choices.speed
+        seed = int(unseen_seeds(seed_for_test(controller, options.seed), number)[-1])
+        speed = FAMILIES[family_of(task.name) or PLAIN_FAMILY].speed if options.speed is None else options.speed
         clock, trail, caption = _Clock(speed, self.frame_seconds), Trail(), {**caption, "episode": str(number)}
         self._played += 1
 

@@ -23,7 +23,7 @@ from modevo_ros.view.address import announce, listen
 from modevo_ros.view.following import FollowedRun
 from modevo_ros.view.page import Page
 from modevo_ros.view.panel import Panel
-from modevo_ros.view.playing import EPISODES, FRAME_SECONDS, SPARING_FRAME_SECONDS, Choices, Player
+from modevo_ros.view.playing import EPISODES, FRAME_SECONDS, SPARING_FRAME_SECONDS, Player, PlayOptions
 
 # Ours, in seconds.
 POLL_SECONDS = 0.25
@@ -31,18 +31,18 @@ SHOW_SECONDS = 10.0  # then a later generation's leader takes over
 NO_CHECKPOINT = "Waiting for the run's first checkpoint."
 
 
-def watch(name: str, choices: Choices, listener: socket.socket | None = None) -> None:
+def watch(name: str, options: PlayOptions, listener: socket.socket | None = None) -> None:
     """Show a run folder, a controller file or a shipped champion, until `KeyboardInterrupt`.
 
-    Without a `listener`, it opens one and announces its address, once the choices have proved usable.
+    Without a `listener`, it opens one and announces its address, once the options have proved usable.
     """
     folder, panel = Path(name).expanduser(), Panel(state="playing")
-    with _Worlds(choices) as worlds:
+    with _Worlds(options) as worlds:
         if is_run(folder):
             run = FollowedRun(folder)
             run.update(panel)
             leader = run.leader()
-            world = worlds.world_for(leader) if leader else worlds.open(_protocol_before_a_leader(run, choices))
+            world = worlds.world_for(leader) if leader else worlds.open(_protocol_before_a_leader(run, options))
             show = partial(_show_run, run, has_scene=bool(world.scene()))
         else:
             controller = load_controller(name)
@@ -57,16 +57,16 @@ def watch(name: str, choices: Choices, listener: socket.socket | None = None) ->
             show(page, worlds)
 
 
-def _protocol_before_a_leader(run: FollowedRun, choices: Choices) -> Task:
+def _protocol_before_a_leader(run: FollowedRun, options: PlayOptions) -> Task:
     """Return the test protocol of a run that has saved no controller yet."""
     config = run.config()
     trained_on = config.at(config.generations - 1).task.to_plain()
-    return protocol_of(trained_on, merge(config.test, choices.overrides), str(run.folder))
+    return protocol_of(trained_on, merge(config.test, options.overrides), str(run.folder))
 
 
 def _show_controller(controller: Controller, page: Page, worlds: "_Worlds") -> None:
     """Play a controller's test, again and again, beside the result of the episodes so far."""
-    player, world, tallies = Player(page, worlds.choices), worlds.world_for(controller), list[Tally]()
+    player, world, tallies = Player(page, worlds.options), worlds.world_for(controller), list[Tally]()
     while True:
         player.play(world, controller, {}, leave=lambda: False)
         if world.done and len(tallies) < (1 if world.task.deterministic else EPISODES):
@@ -76,7 +76,7 @@ def _show_controller(controller: Controller, page: Page, worlds: "_Worlds") -> N
 
 def _show_run(run: FollowedRun, page: Page, worlds: "_Worlds", *, has_scene: bool) -> None:
     """Play the run's latest leader, again and again. The curve has a thread of its own, so that no episode holds it."""
-    player, leader, version, is_champion, until = Player(page, worlds.choices), None, None, False, 0.0
+    player, leader, version, is_champion, until = Player(page, worlds.options), None, None, False, 0.0
 
     def is_outdated() -> bool:
         return run.version != version and (run.finished or time.monotonic() > until)
@@ -134,23 +134,23 @@ class _Worlds(ExitStack):
         name: The name of the open world.
     """
 
-    def __init__(self, choices: Choices) -> None:
+    def __init__(self, options: PlayOptions) -> None:
         super().__init__()
-        self.choices, self.name = choices, ""
+        self.options, self.name = options, ""
         self._open: tuple[list[dict[str, Any]], World] | None = None
 
     def world_for(self, controller: Controller) -> World:
-        """Return the world of a controller's test protocol, with the user's choices."""
+        """Return the world of a controller's test protocol, with the user's options."""
         settings = [controller.task, controller.test]
         if self._open is None or self._open[0] != settings:
-            self._open = settings, self.open(task_for_test(controller, self.choices.overrides, self.choices.backend))
+            self._open = settings, self.open(task_for_test(controller, self.options.overrides, self.options.backend))
         return self._open[1]
 
     def open(self, task: Task) -> World:
         """Return a new world in place of the last, at the start of an episode."""
-        check_episodes_differ(task, seed=self.choices.seed)
+        check_episodes_differ(task, seed=self.options.seed)
         self.close()
-        self._open, self.name = None, self.choices.backend or task.training_world
+        self._open, self.name = None, self.options.backend or task.training_world
         world = self.enter_context(task.open_world(self.name))
-        world.reset(int(unseen_seeds(self.choices.seed or 0, 1)[0]))
+        world.reset(int(unseen_seeds(self.options.seed or 0, 1)[0]))
         return world

@@ -101,7 +101,7 @@ def trace_figure(subject: Subject, perceived: NDArray[np.intp] | None = None) ->
         if index < len(outputs) and port.name in subject.contested:
             winners = trace.winners[None, :steps, subject.contested.index(port.name)]
             extent = (0, time[-1], port.low - 0.5 * span, port.low - 0.2 * span)
-            axes.imshow(winners, extent=extent, **_classes(colors))
+            axes.imshow(winners, extent=extent, **_class_colors(colors))
             axes.set_ylim(extent[2], port.high + 0.1 * span)
     if subject.contested:
         patches = [Patch(color=color, label=f"module {module}") for module, color in enumerate(colors[:8], 1)]
@@ -110,7 +110,7 @@ def trace_figure(subject: Subject, perceived: NDArray[np.intp] | None = None) ->
     return figure
 
 
-def _classes(colors: Sequence[str]) -> dict[str, Any]:
+def _class_colors(colors: Sequence[str]) -> dict[str, Any]:
     """Return the options with which `imshow` draws the whole numbers from 0 in these colours."""
     look = {"vmin": -0.5, "vmax": len(colors) - 0.5, "aspect": "auto", "interpolation": "none"}
     return {"cmap": ListedColormap(list(colors)), **look}
@@ -124,15 +124,20 @@ def map_figure(subject: Subject, actions: NDArray[np.float64], winners: NDArray[
     rows: list[tuple[str, Any, dict[str, Any], dict[float, str]]] = []
     for port, values in zip(subject.controller.outputs, np.moveaxis(actions, -1, 0), strict=True):
         if port.levels == 2:
-            rows.append((port.name, values, _classes(["#eceef0", INK]), {0: "off", 1: "on"}))
+            rows.append((port.name, values, _class_colors(["#eceef0", INK]), {0: "off", 1: "on"}))
         else:
-            look = _classes([INK]) | {"cmap": "PuOr", "vmin": port.low, "vmax": port.high}
+            look = _class_colors([INK]) | {"cmap": "PuOr", "vmin": port.low, "vmax": port.high}
             rows.append((_label(port), values, look, {value: f"{value:g}" for value in (port.low, 0, port.high)}))
     for name, values in zip(subject.contested, np.moveaxis(winners, -1, 0), strict=True):
         if values.min() < values.max():
             count = int(values.max()) + 1
             rows.append(
-                (f"{name}:\nmodule", values, _classes(_module_colors(count)), {m: str(m + 1) for m in range(count)})
+                (
+                    f"{name}:\nmodule",
+                    values,
+                    _class_colors(_module_colors(count)),
+                    {m: str(m + 1) for m in range(count)},
+                )
             )
     figure = new_figure(1.1 + 1.0 * len(rows), 9)
     grid = figure.subplots(len(rows), 4, sharex=True, sharey=True)

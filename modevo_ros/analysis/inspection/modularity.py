@@ -63,10 +63,8 @@ def modularity(controller: Controller) -> Modularity:
     named = neuron_graph(controller)
     if not named.number_of_edges():
         return Modularity(None, 0, [])
-    graph, neurons = (
-        networkx.convert_node_labels_to_integers(named),
-        list(named),
-    )  # text would hash anew in each process
+    # The order of a set of names differs between processes, and so would the result.
+    graph, neurons = networkx.convert_node_labels_to_integers(named), list(named)
     divisions = (networkx.community.louvain_communities(graph, seed=seed) for seed in range(TRIES))
     best = max([[set(graph)], *divisions], key=lambda groups: networkx.community.modularity(graph, groups))
     groups = [[neurons[node] for node in sorted(group)] for group in sorted(best, key=len, reverse=True)]

@@ -11,7 +11,7 @@ from modevo_ros.analysis.inspection import figures, khepera
 from modevo_ros.analysis.inspection.modularity import modularity
 from modevo_ros.analysis.inspection.modules import LESION_EPISODES, USED, Lesion, Usage, lesions, usage
 from modevo_ros.analysis.inspection.subject import Subject
-from modevo_ros.analysis.page import Page, number
+from modevo_ros.analysis.page import Page, format_number
 from modevo_ros.analysis.style import styled
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.formats import stored
@@ -48,18 +48,18 @@ def write_inspection(subject: Subject, folder: Path, *, force: bool = False) -> 
     page.verbatim(describe(test))
     if architecture in OWN_SECTIONS:
         found |= pkgutil.resolve_name(OWN_SECTIONS[architecture])(page, subject)
-    found |= _modularity(page, subject)
+    found |= _add_modularity(page, subject)
     readings = khepera.stimuli(subject.task) if isinstance(subject.task, Khepera) else None
-    _episode(page, subject, readings)
-    _ports(page, subject)
+    _add_episode(page, subject, readings)
+    _add_ports(page, subject)
     if readings is not None:
-        _maps(page, subject, readings)
+        _add_maps(page, subject, readings)
     if subject.contested:
         used = usage(subject)
-        found |= _usage(page, subject, used)
+        found |= _add_usage(page, subject, used)
         if isinstance(subject.task, Khepera) and readings is not None:
-            found |= _association(page, khepera.behaviours(subject.task, subject.traces, readings), used)
-        found |= _lesions(page, subject)
+            found |= _add_association(page, khepera.behaviours(subject.task, subject.traces, readings), used)
+        found |= _add_lesions(page, subject)
     found = _without_nan(found)
     page.file(NUMBERS, json_text(stored("inspection", found)))
     page.save(folder / PAGE, force=force)
@@ -75,23 +75,23 @@ def _without_nan(data: Any) -> Any:
     return None if isinstance(data, float) and not math.isfinite(data) else data
 
 
-def _modularity(page: Page, subject: Subject) -> dict[str, Any]:
+def _add_modularity(page: Page, subject: Subject) -> dict[str, Any]:
     found = modularity(subject.controller)
     page.heading("Modularity")
     if found.q is None:
         page.text("No connection lies on a path from an input to an output, so the network has no modularity Q.")
     else:
         page.text(
-            f"Q is {number(found.q)}, for {found.connections:,} connections in {len(found.groups)} groups. It is the "
-            "share of the connections that lie within a group, less that of a random network with the same degrees. "
-            "Sparse networks score higher by chance, so compare networks of like size."
+            f"Q is {format_number(found.q)}, for {found.connections:,} connections in {len(found.groups)} groups. "
+            "It is the share of the connections that lie within a group, less that of a random network with the same "
+            "degrees. Sparse networks score higher by chance, so compare networks of like size."
         )
         with page.folded("The neurons of each group"):
             page.table(("Group", "Neurons"), enumerate(map(", ".join, found.groups), 1))
     return {"modularity": found._asdict()}
 
 
-def _ports(page: Page, subject: Subject) -> None:
+def _add_ports(page: Page, subject: Subject) -> None:
     values = np.concatenate([np.hstack([trace.observations, trace.actions]) for trace in subject.traces])
     controller = subject.controller
     ports = [*(("input", port) for port in controller.inputs), *(("output", port) for port in controller.outputs)]
@@ -101,10 +101,10 @@ def _ports(page: Page, subject: Subject) -> None:
     ]
     with page.folded(f"Each port's values over {len(values):,} steps of {subject.episodes} episodes"):
         page.table(("", "Port", "Unit", "Least", "Mean", "Most"), rows)
-    page.data("ports", ("side", "port", "unit", "min", "mean", "max"), rows)
+    page.csv_file("ports", ("side", "port", "unit", "min", "mean", "max"), rows)
 
 
-def _episode(page: Page, subject: Subject, readings: Any) -> None:
+def _add_episode(page: Page, subject: Subject, readings: Any) -> None:
     trace, task, controller, perceived = subject.traces[0], subject.task, subject.controller, None
     page.heading("One episode")
     if isinstance(task, Khepera):
@@ -123,10 +123,12 @@ def _episode(page: Page, subject: Subject, readings: Any) -> None:
         *(f"{n}_module" for n in subject.contested),
     )
     time = np.arange(len(trace.actions)) * controller.period
-    page.data("trace", columns, np.column_stack([time, trace.observations, trace.actions, trace.winners + 1]).tolist())
+    page.csv_file(
+        "trace", columns, np.column_stack([time, trace.observations, trace.actions, trace.winners + 1]).tolist()
+    )
 
 
-def _maps(page: Page, subject: Subject, readings: Any) -> None:
+def _add_maps(page: Page, subject: Subject, readings: Any) -> None:
     actions, winners = khepera.responses(subject.controller, readings)
     page.heading("Response to every stimulus")
     page.figure(
@@ -142,12 +144,12 @@ def _maps(page: Page, subject: Subject, readings: Any) -> None:
         for held, kind, gap, bearing in [cell]
     )
     modules = (f"{name}_module" for name in subject.contested)
-    page.data(
+    page.csv_file(
         "maps", ("carrying", "object", "gap_mm", "bearing_deg", *names(subject.controller.outputs), *modules), rows
     )
 
 
-def _usage(page: Page, subject: Subject, used: Usage) -> dict[str, Any]:
+def _add_usage(page: Page, subject: Subject, used: Usage) -> dict[str, Any]:
     counts = used.counts()
     page.heading("Modules in use")
     page.text(
@@ -158,18 +160,18 @@ def _usage(page: Page, subject: Subject, used: Usage) -> dict[str, Any]:
     )
     rows = [(name, module, share) for name, shares in used.shares.items() for module, share in enumerate(shares, 1)]
     page.table(("Output", "Module", "Share of steps"), rows)
-    page.data("modules", ("output", "module", "share"), rows)
+    page.csv_file("modules", ("output", "module", "share"), rows)
     return counts
 
 
-def _association(page: Page, behaviour: Any, used: Usage) -> dict[str, Any]:
+def _add_association(page: Page, behaviour: Any, used: Usage) -> dict[str, Any]:
     link = khepera.association(behaviour, used.combination_of_step)
     page.heading("Do modules go with distal behaviours?")
     page.text(
-        f"Their normalised mutual information is {number(link.strength)}, where 0 is no relation and 1 is one "
-        f"combination for each behaviour; chance gives {number(link.by_chance)}. Of the behaviour's entropy, the "
-        f"combination explains a share of {number(link.of_behaviour)}; the other way round, "
-        f"{number(link.of_combination)}."
+        f"Their normalised mutual information is {format_number(link.strength)}, where 0 is no relation and 1 is one "
+        f"combination for each behaviour; chance gives {format_number(link.by_chance)}. Of the behaviour's entropy, "
+        f"the combination explains a share of {format_number(link.of_behaviour)}; the other way round, "
+        f"{format_number(link.of_combination)}."
     )
     page.figure(
         "behaviours",
@@ -181,7 +183,7 @@ def _association(page: Page, behaviour: Any, used: Usage) -> dict[str, Any]:
     return {"association": values}
 
 
-def _lesions(page: Page, subject: Subject) -> dict[str, Any]:
+def _add_lesions(page: Page, subject: Subject) -> dict[str, Any]:
     whole, cuts = lesions(subject)
     if not cuts:
         return {}
@@ -191,8 +193,8 @@ def _lesions(page: Page, subject: Subject) -> dict[str, Any]:
         figures.lesion_figure(cuts),
         f"Each module in turn leaves its contest, and its rivals take the motor. The same {LESION_EPISODES} "
         "episodes for each, with 95% intervals."
-        + ("" if math.isnan(whole) else f" The whole controller's success rate is {number(whole)}."),
+        + ("" if math.isnan(whole) else f" The whole controller's success rate is {format_number(whole)}."),
     )
     page.table(("Output", "Module", "Success rate", "Change in fitness", "From", "To"), cuts)
-    page.data("lesions", Lesion._fields, cuts)
+    page.csv_file("lesions", Lesion._fields, cuts)
     return {"lesions": [cut._asdict() for cut in cuts]}

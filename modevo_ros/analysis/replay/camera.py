@@ -33,12 +33,12 @@ def _outline(shape: Shape) -> Points:
 
 
 class Camera:
-    """A view from −y that frames all of `shapes` in `width` by at most `most_height` pixels, from the row `top` down.
+    """A view from −y that frames all of `shapes` in `width` by at most `max_height` pixels, from the row `top` down.
 
     It looks from above at a world that spreads over the ground, and from the side at one that stands up.
     """
 
-    def __init__(self, shapes: Iterable[Shape], width: int, most_height: int, *, top: int = 0) -> None:
+    def __init__(self, shapes: Iterable[Shape], width: int, max_height: int, *, top: int = 0) -> None:
         points = np.concatenate([np.zeros((1, 3)), *(_outline(shape) for shape in set(shapes) if shape.is_drawable)])
         _, deep, tall = np.ptp(points, axis=0)
         elevation = FROM_ABOVE if deep > 1.2 * tall else FROM_THE_SIDE
@@ -46,7 +46,7 @@ class Camera:
         across = np.array([[1, 0], [0, -math.sin(elevation)], [0, -math.cos(elevation)]])
         flat, margin = points @ across, MARGIN * width
         span = np.maximum(np.ptp(flat, axis=0), 1e-9)
-        self._scale = float(np.min((np.array([width, most_height]) - 2 * margin) / span))
+        self._scale = float(np.min((np.array([width, max_height]) - 2 * margin) / span))
         self.height = round(span[1] * self._scale + 2 * margin)
         self._projection = across * self._scale
         middle = (flat.min(axis=0) + span / 2) * self._scale
@@ -72,7 +72,7 @@ class Camera:
         if shape.kind == "lines":
             width = max(2, round(shape.size[0] * self._scale))
             ends = pixels.reshape(-1, 4).tolist()
-            return order, [partial(ImageDraw.line, xy=xy, fill=_ink(shape), width=width) for xy in ends]
+            return order, [partial(ImageDraw.line, xy=xy, fill=_rgba(shape), width=width) for xy in ends]
         if shape.kind == "arrow":
             return order, self._arrow(shape, *pixels)
         return order, self._solid(replace(shape, size=tuple(np.maximum(shape.size, 1e-9))), pixels)
@@ -86,7 +86,7 @@ class Camera:
         side = [(0, half), (neck, half), (neck, 3 * half)]
         cos, sin = (tip - tail) / length
         corners = np.array([*side, (length, 0), *((x, -y) for x, y in side[::-1])]) @ [[cos, sin], [-sin, cos]]
-        return [partial(ImageDraw.polygon, xy=(corners + tail).ravel().tolist(), fill=_ink(shape))]
+        return [partial(ImageDraw.polygon, xy=(corners + tail).ravel().tolist(), fill=_rgba(shape))]
 
     def _solid(self, shape: Shape, pixels: Points) -> list[Stroke]:
         mesh = _MESHES[shape.kind]
@@ -94,12 +94,12 @@ class Camera:
         normals /= np.linalg.norm(normals, axis=1, keepdims=True)
         light = np.minimum(AMBIENT + (1 - AMBIENT) * np.maximum(normals @ SUN / SUN[2], 0), 1)
         return [
-            partial(ImageDraw.polygon, xy=pixels[mesh.faces[face]].ravel().tolist(), fill=_ink(shape, light[face]))
+            partial(ImageDraw.polygon, xy=pixels[mesh.faces[face]].ravel().tolist(), fill=_rgba(shape, light[face]))
             for face in np.flatnonzero(normals @ self._towards > 0)
         ]
 
 
-def _ink(shape: Shape, light: float = 1.0) -> tuple[int, ...]:
+def _rgba(shape: Shape, light: float = 1.0) -> tuple[int, ...]:
     """Return a shape's colour as RGBA bytes, dimmed by a `light` from 0 to 1."""
     *color, opacity = shape.color
     return (*(int(255 * light * part) for part in color), int(255 * opacity))

@@ -10,10 +10,10 @@ from modevo_ros.analysis.colors import INK, module_color
 from modevo_ros.analysis.replay.camera import Camera
 from modevo_ros.analysis.replay.record import SHORTEST_FRAME, Frame, Recording
 
-# Pixels of a GIF. It is drawn FINE times as large and shrunk, which smooths the edges; a PNG is left large.
-FINE = 2
-WIDTH, MOST_VIEW, CAPTION, STRIP, PAD = (FINE * size for size in (720, 460, 26, 22, 14))
-TEXT_SIZE = 13 * FINE
+# Pixels of a GIF. It is drawn OVERSAMPLE times as large and shrunk, which smooths the edges; a PNG is left large.
+OVERSAMPLE = 2
+WIDTH, MAX_VIEW_HEIGHT, CAPTION, STRIP, PAD = (OVERSAMPLE * size for size in (720, 460, 26, 22, 14))
+TEXT_SIZE = 13 * OVERSAMPLE
 
 FAINT, PAPER, TRAIL = "#e8e8e8", "white", (40, 112, 158, 110)
 REAL_TIME_UP_TO = 30.0  # seconds; a longer episode is sped up
@@ -28,10 +28,10 @@ class Film:
     def __init__(self, recording: Recording, title: str) -> None:
         self.recording, self.title = recording, title
         shapes = (shape for frame in recording.frames for shape in frame.shapes)
-        self.camera = Camera(shapes, WIDTH, MOST_VIEW, top=CAPTION)
+        self.camera = Camera(shapes, WIDTH, MAX_VIEW_HEIGHT, top=CAPTION)
         self.font = ImageFont.load_default(TEXT_SIZE)
         labels = max(self.font.getlength(port.name) for port in recording.task.outputs)
-        self.left = min(round(labels) + PAD + 3 * FINE, WIDTH // 2)  # of the strips
+        self.left = min(round(labels) + PAD + 3 * OVERSAMPLE, WIDTH // 2)  # of the strips
         tallies = [frame.tally for frame in recording.frames]
         self.counts = [name for name in recording.task.measures if all(tally[name] % 1 == 0 for tally in tallies)]
         self.duration = recording.frames[-1].time
@@ -41,7 +41,7 @@ class Film:
         self.trail_times, self.trail = self.times[known], self.camera.project(places[known])
         self.strips_top = CAPTION + self.camera.height
         self.strips = self._strips()
-        self.sheet = self._sheet()
+        self.background = self._background()
 
     def png(self) -> bytes:
         """Return the content of a PNG file of the episode's end."""
@@ -55,12 +55,14 @@ class Film:
         shown = max(round(interval, 2), SHORTEST_FRAME) if self.duration <= REAL_TIME_UP_TO else FAST_FRAME
         pace = f" at {interval / shown:.2g}x" if abs(interval / shown - 1) > 0.05 else ""
         # With one palette for all frames, each stores only the pixels that changed.
-        samples = [np.asarray(self._draw(frames[index], pace).reduce(FINE)) for index in (0, len(frames) // 2, -1)]
+        samples = [
+            np.asarray(self._draw(frames[index], pace).reduce(OVERSAMPLE)) for index in (0, len(frames) // 2, -1)
+        ]
         palette = Image.fromarray(np.concatenate(samples)).quantize(PALETTE_SIZE, Image.Quantize.FASTOCTREE)
 
         def pictures() -> Iterator[Image.Image]:
             for frame in frames:
-                yield self._draw(frame, pace).reduce(FINE).quantize(palette=palette, dither=Image.Dither.NONE)
+                yield self._draw(frame, pace).reduce(OVERSAMPLE).quantize(palette=palette, dither=Image.Dither.NONE)
 
         file, rest = io.BytesIO(), pictures()
         milliseconds = [round(1000 * shown)] * (len(frames) - 1) + [round(1000 * LAST_FRAME)]
@@ -70,10 +72,10 @@ class Film:
 
     def _draw(self, frame: Frame, pace: str) -> Image.Image:
         """Return one frame at its large size. `pace` follows the time in the caption, as in " at 4x"."""
-        picture = self.sheet.copy()
+        picture = self.background.copy()
         pen = ImageDraw.Draw(picture, "RGBA")
         trail = self.trail[: np.searchsorted(self.trail_times, frame.time, "right")].ravel().tolist()
-        self.camera.draw(pen, frame.shapes, lambda pen: pen.line(trail, TRAIL, FINE) if len(trail) > 2 else None)
+        self.camera.draw(pen, frame.shapes, lambda pen: pen.line(trail, TRAIL, OVERSAMPLE) if len(trail) > 2 else None)
         picture.paste(
             self.strips.crop((0, 0, self._column(frame.time), self.strips.height)), (self.left, self.strips_top)
         )
@@ -93,7 +95,7 @@ class Film:
         """Return each output over time, as a bar from zero on a tint of the module that had the motor."""
         ports, moments = self.recording.task.outputs, self.recording.moments
         strips = Image.new("RGB", (self._column(self.duration), STRIP * len(ports)), PAPER)
-        pen, tall = ImageDraw.Draw(strips, "RGBA"), STRIP - 3 * FINE
+        pen, tall = ImageDraw.Draw(strips, "RGBA"), STRIP - 3 * OVERSAMPLE
         edges = [self._column(time) for time in (*self.times, self.duration)]
         for row, port in enumerate(ports):
             values = np.nan_to_num([0.0, *(moment.action[row] for moment in moments)])
@@ -105,22 +107,24 @@ class Film:
                 pen.rectangle((left, min(zero, level), max(left, right - 1), max(zero, level)), color)
         return strips
 
-    def _sheet(self) -> Image.Image:
+    def _background(self) -> Image.Image:
         """Return what is the same in every frame."""
         modules = sorted({winner for moment in self.recording.moments for winner in moment.winners.values()})
         bottom = self.strips_top + self.strips.height
         height = bottom + (STRIP if modules else PAD // 2)
-        sheet = Image.new("RGB", (WIDTH, height + height % FINE), PAPER)
+        sheet = Image.new("RGB", (WIDTH, height + height % OVERSAMPLE), PAPER)
         pen = ImageDraw.Draw(sheet)
         pen.text((PAD, CAPTION), self.title, INK, self.font, "ld")
         for row, port in enumerate(self.recording.task.outputs):
             top = self.strips_top + row * STRIP
-            pen.text((self.left - 3 * FINE, top), port.name, INK, self.font, "ra")
-            pen.rectangle((self.left, top, WIDTH - PAD - 1, top + STRIP - 3 * FINE), FAINT)
+            pen.text((self.left - 3 * OVERSAMPLE, top), port.name, INK, self.font, "ra")
+            pen.rectangle((self.left, top, WIDTH - PAD - 1, top + STRIP - 3 * OVERSAMPLE), FAINT)
         left = self.left
         for module in modules:
             label = f"module {module + 1}"
-            pen.rectangle((left, bottom + 3 * FINE, left + 10 * FINE, bottom + 13 * FINE), module_color(module))
+            pen.rectangle(
+                (left, bottom + 3 * OVERSAMPLE, left + 10 * OVERSAMPLE, bottom + 13 * OVERSAMPLE), module_color(module)
+            )
             pen.text((left + PAD, bottom), label, INK, self.font, "la")
             left += round(self.font.getlength(label)) + 2 * PAD
         return sheet

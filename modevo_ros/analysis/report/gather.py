@@ -14,7 +14,7 @@ from modevo_ros.errors import ModevoError
 from modevo_ros.files.overrides import leaves
 from modevo_ros.runs.folder import HISTORY
 from modevo_ros.runs.history import read_history, read_statistics
-from modevo_ros.runs.study.common import task_part
+from modevo_ros.runs.study.common import Settings, task_part
 from modevo_ros.runs.study.record import Record
 from modevo_ros.runs.study.slot import Condition, Slot, first_result, results_on_one_protocol
 
@@ -22,7 +22,6 @@ CURVE_POINTS = 200
 UNRECORDED = "tested_by"  # marks the settings of a protocol that format version 1 did not record
 
 Status = Literal["finished", "unfinished", "failed", "changed"]
-Settings = dict[str, Any]
 
 
 @dataclass
@@ -93,7 +92,7 @@ def gather(record: Record, folder: Path) -> list[Group]:
     for slot in record.slots(folder):
         group = groups[slot.condition.name]
         try:
-            outcome = _read(slot, record, group, compared)
+            outcome = _read_outcome(slot, record, group, compared)
         except ModevoError as error:
             outcome = Outcome(slot.seed, slot.folder, "failed", str(error))
         group.outcomes.append(outcome)
@@ -101,7 +100,9 @@ def gather(record: Record, folder: Path) -> list[Group]:
     trainings: dict[str, str] = {}
     for group in groups.values():
         group.protocol_settings = _with_digests(_settle_protocol(group), group.condition)
-        group.training_settings = _with_digests(_training(group.condition, record.report.measure), group.condition)
+        group.training_settings = _with_digests(
+            _training_settings(group.condition, record.report.measure), group.condition
+        )
         group.protocol = protocols.setdefault(_key(group.protocol_settings), f"P{len(protocols) + 1}")
         group.training = trainings.setdefault(_key(group.training_settings), f"T{len(trainings) + 1}")
     return list(groups.values())
@@ -127,7 +128,7 @@ def _settle_protocol(group: Group) -> Settings:
     return json.loads(commonest) or task_part(condition.config) | {UNRECORDED: "an earlier release"}
 
 
-def _training(condition: Condition, measure: str) -> Settings:
+def _training_settings(condition: Condition, measure: str) -> Settings:
     """Return what sets the scale of a condition's training fitness. The best of few episodes is the luckiest."""
     config, settings = condition.config, task_part(condition.config)
     if measure == "mean":
@@ -142,9 +143,9 @@ def _with_digests(settings: Settings, condition: Condition) -> Settings:
     return settings | {"digests": [digest[:8] for name, digest in sorted(condition.files.items()) if name in named]}
 
 
-def _read(slot: Slot, record: Record, group: Group, compared: list[int]) -> Outcome:
+def _read_outcome(slot: Slot, record: Record, group: Group, compared: list[int]) -> Outcome:
     """Return the outcome of one run. `compared` lists the generations at which to keep the measure."""
-    found, settings = slot.examine(), record.report
+    found, settings = slot.read_folder(), record.report
     if found.change:
         return Outcome(slot.seed, slot.folder, "changed", found.change)
     outcome = Outcome(slot.seed, found.folder, summary=found.summary or {})

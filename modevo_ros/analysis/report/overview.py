@@ -14,7 +14,7 @@ def add_overview(page: Page, groups: list[Group]) -> None:
     """Add the notices and tables that come before the results."""
     counts: list[Counter[str]] = [Counter(run.status for run in group.outcomes) for group in groups]
     total: Counter[str] = sum(counts, Counter())
-    _notices(page, groups, total)
+    _add_notices(page, groups, total)
     statuses = [status for status in get_args(Status) if status != "changed" or total[status]]
     is_mixed = [len({getattr(group, kind) for group in groups}) > 1 for kind in ("protocol", "training")]
     rows, first = [], groups[0].condition.config
@@ -29,13 +29,13 @@ def add_overview(page: Page, groups: list[Group]) -> None:
     page.table((*columns, *map(str.capitalize, statuses)), rows)
     if is_mixed[0]:
         page.text("The champions were tested on different protocols. No p-value is computed between two protocols.")
-        _legend(page, "Protocol", {group.protocol: group.protocol_settings for group in groups})
+        _add_legend(page, "Protocol", {group.protocol: group.protocol_settings for group in groups})
     if is_mixed[1]:
         page.text(
             "The conditions were trained on different tasks, scores or numbers of episodes, so their training fitness "
             "is not on one scale. No p-value is computed between two of these."
         )
-        _legend(page, "Training", {group.training: group.training_settings for group in groups})
+        _add_legend(page, "Training", {group.training: group.training_settings for group in groups})
     for status, heading in (("failed", "Failed runs"), ("changed", "Runs that were changed by hand")):
         if total[status]:
             page.heading(heading)
@@ -43,7 +43,7 @@ def add_overview(page: Page, groups: list[Group]) -> None:
             page.table(("Condition", "Seed", "Cause"), causes)
 
 
-def _notices(page: Page, groups: list[Group], total: Counter[str]) -> None:
+def _add_notices(page: Page, groups: list[Group], total: Counter[str]) -> None:
     if total["finished"] < total.total():
         page.notice(
             f"{total['finished']} of {total.total()} runs have finished, {total['failed']} failed and "
@@ -68,7 +68,7 @@ def _notices(page: Page, groups: list[Group], total: Counter[str]) -> None:
         page.notice(f"Figures show {drawn} of the {len(groups)} conditions. Tables and CSV files have all.")
 
 
-def _legend(page: Page, kind: str, settings: dict[str, dict[str, Any]]) -> None:
+def _add_legend(page: Page, kind: str, settings: dict[str, dict[str, Any]]) -> None:
     """Add a table of each label with its values at the keys in which the labels differ."""
     first, *others = settings.values()
     keys = dict.fromkeys(key for other in others for key, _, _ in differences(first, other))

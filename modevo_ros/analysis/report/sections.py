@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from modevo_ros.analysis.page import MISSING, Page, number
+from modevo_ros.analysis.page import MISSING, Page, format_number
 from modevo_ros.analysis.report.comparisons import FISHER, LOG_RANK, Comparisons
 from modevo_ros.analysis.report.figures import Dots, Line, count_figure, dot_figure, line_figure
 from modevo_ros.analysis.report.gather import Group, compared_generations
@@ -37,14 +37,21 @@ def _labelled(text: str, labels: Mapping[str, str], condition: str | None = None
     return f"{text} ({labels[condition or text]})" if len(set(labels.values())) > 1 else text
 
 
-def _cell(factor: str | None) -> Any:
+def _factor_cell(factor: str | None) -> Any:
     """Return a factor's value as a number if it is one, so that −1 is not taken for a formula."""
     return value if factor and type(value := scalar(factor)) in (int, float) else factor
 
 
-def span(low: Any, high: Any) -> str:
+def _factor_column(factor: str, column: str, columns: Sequence[str]) -> str:
+    """Return the name of the CSV column for a factor of the condition that `column` names, beside these `columns`."""
+    if column != "condition":
+        return f"{column}.{factor}"
+    return f"grid.{factor}" if factor in (*columns, *_RESERVED) else factor
+
+
+def format_interval(low: Any, high: Any) -> str:
     """Return an interval as a table shows it."""
-    return MISSING if math.isnan(low) else f"{number(float(low))} to {number(float(high))}"
+    return MISSING if math.isnan(low) else f"{format_number(float(low))} to {format_number(float(high))}"
 
 
 def _dots(samples: Mapping[str, Sample]) -> dict[str, Dots]:
@@ -78,25 +85,23 @@ class Sections:
         samples = {group.name: np.array(values_of(group), np.float64) for group in self.groups}
         return {name: values[finite] for name, values in samples.items() if (finite := np.isfinite(values)).any()}
 
-    def data(self, name: str, columns: Sequence[str], rows: Rows) -> None:
+    def csv_file(self, name: str, columns: Sequence[str], rows: Rows) -> None:
         """Save a table as CSV, with further columns for the factors of the conditions that each row names."""
         by_name = {group.name: group.condition.factors for group in self.groups}
         factors = list(dict.fromkeys(factor for own in by_name.values() for factor in own))
         added = {
-            (f"{column}." if column != "condition" else "grid." * (factor in (*columns, *_RESERVED))) + factor: (
-                at,
-                factor,
-            )
+            _factor_column(factor, column, columns): (at, factor)
             for at, column in enumerate(columns)
             if column in ("condition", "first", "second")
             for factor in factors
         }
         whole = (
-            (*row, *(_cell(by_name.get(row[at], {}).get(factor)) for at, factor in added.values())) for row in rows
+            (*row, *(_factor_cell(by_name.get(row[at], {}).get(factor)) for at, factor in added.values()))
+            for row in rows
         )
-        self.page.data(name, (*columns, *added), whole)
+        self.page.csv_file(name, (*columns, *added), whole)
 
-    def learning(self) -> None:
+    def add_learning_curves(self) -> None:
         """Add each condition's mean learning curve, with its interval."""
         lines, rows, partial = {}, [], []
         for group in self.groups:
@@ -127,9 +132,9 @@ class Sections:
             self.page.figure(
                 "learning_curves_late", line_figure(self.training_panels, late, self.measure, share=False), caption
             )
-        self.data("learning_curves", ("condition", "runs", "generation", "mean", "low", "high", "training"), rows)
+        self.csv_file("learning_curves", ("condition", "runs", "generation", "mean", "low", "high", "training"), rows)
 
-    def generations(self) -> None:
+    def add_generations(self) -> None:
         """Add the training measure at each of the compared generations, and the tests between conditions."""
         subjects, threshold = {}, self.settings.threshold
         rows: list[tuple[Any, ...]] = []
@@ -145,13 +150,16 @@ class Sections:
         self.page.heading("By generation")
         self.page.text(f"The {self.measure}. These episodes chose the genome, so they flatter it; the tests do not.")
         columns = ("Generation", "Condition", "Runs", "Min", "Median", "Max", "Mean", "95% interval", "At threshold")
-        shown = [(row[0], _labelled(row[1], self.trainings), *row[2:7], span(row[7], row[8]), row[9]) for row in rows]
+        shown = [
+            (row[0], _labelled(row[1], self.trainings), *row[2:7], format_interval(row[7], row[8]), row[9])
+            for row in rows
+        ]
         self.page.table(columns, shown)
         self.compare.means(subjects, self.trainings)
         names = ("generation", "condition", "runs", "min", "median", "max", "mean", "low", "high", "at_threshold")
-        self.data("generations", (*names, "training"), rows)
+        self.csv_file("generations", (*names, "training"), rows)
 
-    def threshold(self) -> None:
+    def add_threshold(self) -> None:
         """Add how soon each condition's runs reached the threshold, if the study has one."""
         groups = [group for group in self.groups if group.evolved]
         if self.settings.threshold is None or not groups:
@@ -181,7 +189,7 @@ class Sections:
         self.page.table(("Condition", "Runs that reach it", "Soonest", "Median", "Latest of those"), rows)
         self.compare.pairs("Generations to the threshold", samples, self.trainings, LOG_RANK)
 
-    def tests(self) -> None:
+    def add_tests(self) -> None:
         """Add a section for each world, with the champions' success rates and fitness on unseen episodes."""
         for world in self.worlds:
             title = world_title(world)
@@ -201,22 +209,28 @@ class Sections:
             tested, rows = [group for group in self.groups if group.tests(world)], []
             for group in tested:
                 dots = [each.get(group.name) for each in subjects.values()]
-                cells = [cell for d in dots for cell in ((d.values.mean(), span(d.low, d.high)) if d else (None, None))]
+                cells = [
+                    cell
+                    for d in dots
+                    for cell in ((d.values.mean(), format_interval(d.low, d.high)) if d else (None, None))
+                ]
                 rows.append((_labelled(group.name, self.protocols), len(group.tests(world)), *cells))
             self.page.table(("Condition", "Runs", "Success rate", "95% interval", "Fitness", "95% interval"), rows)
-            self._details(world, tested)
+            self._add_figures_and_failures(world, tested)
             self.compare.means({f"Success rate, {title}": success, f"Test fitness, {title}": fitness}, self.protocols)
 
     def _results(self, world: str, value_of: Callable[..., Any]) -> dict[str, Sample]:
         """Return each condition's sample of one value from its champions' results in a world."""
         return self._samples(lambda group: [value_of(test) for test in group.tests(world)])
 
-    def _details(self, world: str, groups: list[Group]) -> None:
+    def _add_figures_and_failures(self, world: str, groups: list[Group]) -> None:
         """Add a table of the task's own figures and failures, for each condition and each baseline."""
-        keys = dict.fromkeys(key for group in groups for test in group.tests(world) for key in details(test))
+        keys = dict.fromkeys(
+            key for group in groups for test in group.tests(world) for key in figures_and_failures(test)
+        )
         if not keys:
             return
-        by_key = [self._results(world, lambda test, key=key: details(test).get(key)) for key in keys]
+        by_key = [self._results(world, lambda test, key=key: figures_and_failures(test).get(key)) for key in keys]
         rows: list[tuple[Any, ...]] = [
             (
                 _labelled(group.name, self.protocols),
@@ -227,7 +241,9 @@ class Sections:
         for first in {group.protocol: group for group in reversed(groups)}.values():
             for baseline in first.tests(world)[0].get("baselines", {}):
                 results = [each for test in first.tests(world) if (each := test.get("baselines", {}).get(baseline))]
-                values = np.array([[details(result).get(key) for key in keys] for result in results], np.float64)
+                values = np.array(
+                    [[figures_and_failures(result).get(key) for key in keys] for result in results], np.float64
+                )
                 label = _labelled(f"baseline: {baseline}", self.protocols, first.name)
                 rows.append((label, *values.mean(axis=0)))
         self.page.text(
@@ -239,7 +255,7 @@ class Sections:
         else:
             self.page.table(("", *(row[0] for row in rows)), zip(keys, *(row[1:] for row in rows), strict=True))
 
-    def passes(self) -> None:
+    def add_passes(self) -> None:
         """Add how many of each condition's champions reach the pass rate in each world."""
         counts = {}
         for world in self.worlds:
@@ -259,15 +275,15 @@ class Sections:
             for name, count in counts[world].items()
         ]
         shown = [
-            (world, _labelled(name, self.protocols), f"{passed} of {runs}", span(low, high))
+            (world, _labelled(name, self.protocols), f"{passed} of {runs}", format_interval(low, high))
             for world, name, passed, runs, low, high, _ in rows
         ]
         self.page.table(("World", "Condition", "Pass", "95% interval of the share (Wilson)"), shown)
-        self.data("passes", ("world", "condition", "passed", "runs", "low", "high", "protocol"), rows)
+        self.csv_file("passes", ("world", "condition", "passed", "runs", "low", "high", "protocol"), rows)
         for world, tally in counts.items():
             self.compare.pairs(f"Passes, {world}", tally, self.protocols, FISHER)
 
 
-def details(test: dict[str, Any]) -> dict[str, Any]:
+def figures_and_failures(test: dict[str, Any]) -> dict[str, Any]:
     """Return a result's further figures, and the share of its episodes with each kind of failure."""
     return test["figures"] | {f"failure: {kind}": count / test["episodes"] for kind, count in test["failures"].items()}

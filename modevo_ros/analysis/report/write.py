@@ -10,7 +10,7 @@ from modevo_ros.analysis.page import Page
 from modevo_ros.analysis.report.archives import add_run_archive, add_study_archives
 from modevo_ros.analysis.report.gather import Group, gather
 from modevo_ros.analysis.report.overview import add_overview
-from modevo_ros.analysis.report.sections import Sections, details, world_title
+from modevo_ros.analysis.report.sections import Sections, figures_and_failures, world_title
 from modevo_ros.analysis.statistics import ALL_PAIRS_UP_TO, RESAMPLES
 from modevo_ros.analysis.style import styled
 from modevo_ros.errors import ModevoError
@@ -40,9 +40,9 @@ def write_report(folder: Path, *, force: bool = False) -> Path:
     Only with `force` does it replace files that the user wrote or changed.
     """
     if (folder / RECORD).is_file():
-        page = _study(folder)
+        page = _study_page(folder)
     elif is_run(folder):
-        page = _run(folder)
+        page = _run_page(folder)
     else:
         problem = (
             f"has a {CONFIG} that no run wrote" if (folder / CONFIG).exists() else f"has neither {RECORD} nor {CONFIG}"
@@ -64,12 +64,12 @@ def _test_rows(results: dict[str, Any]) -> list[tuple[str, str, Any]]:
         (world, prefix + quantity, value)
         for world, test in results.items()
         for prefix, result in [("", test), *((f"{name}: ", other) for name, other in test.get("baselines", {}).items())]
-        for quantity, value in ({key: result[key] for key in keys} | details(result)).items()
+        for quantity, value in ({key: result[key] for key in keys} | figures_and_failures(result)).items()
         if result["successes"] is not None or quantity not in ("successes", "success_rate")
     ]
 
 
-def _run(folder: Path) -> Page:
+def _run_page(folder: Path) -> Page:
     page, summary = Page(f"Run: {folder.resolve().name}", folder / "report"), read_summary(folder)
     for caveat in caveats(folder):
         _warn(page, caveat)
@@ -85,7 +85,7 @@ def _run(folder: Path) -> Page:
                     page.verbatim(yaml_text(test["protocol"]))
             else:
                 page.text("An earlier release ran these episodes, on its own protocol. `modevo evaluate` uses today's.")
-        page.data("tests", ("world", "quantity", "value"), _test_rows(summary["test"]))
+        page.csv_file("tests", ("world", "quantity", "value"), _test_rows(summary["test"]))
     if (folder / HISTORY).exists():
         page.heading("Learning curve")
         caption = "One run has no interval and allows no comparison: `modevo study` gives both."
@@ -96,7 +96,7 @@ def _run(folder: Path) -> Page:
     return page
 
 
-def _study(folder: Path) -> Page:
+def _study_page(folder: Path) -> Page:
     asked = read_record(folder)
     record = asked.furthest(folder)
     groups, page = gather(record, folder), Page(f"Study: {record.name}", folder / "report")
@@ -105,8 +105,11 @@ def _study(folder: Path) -> Page:
         _warn(page, f"The study is being extended to {now} generations. Until that is done, this shows it at {then}.")
     add_overview(page, groups)
     sections = Sections(page, record, groups)
-    for section in (sections.learning, sections.tests, sections.passes, sections.threshold, sections.generations):
-        section()
+    sections.add_learning_curves()
+    sections.add_tests()
+    sections.add_passes()
+    sections.add_threshold()
+    sections.add_generations()
     add_study_archives(sections)
     seeds, needed = max(condition.seeds for condition in record.conditions), sections.compare.seeds_needed
     if seeds < needed:
@@ -122,7 +125,7 @@ def _study(folder: Path) -> Page:
     with page.folded("All settings of its test protocol"):
         page.verbatim(yaml_text(groups[0].protocol_settings))
     _save_runs(sections, groups, folder)
-    sections.data("comparisons", sections.compare.COLUMNS, sections.compare.rows)
+    sections.csv_file("comparisons", sections.compare.COLUMNS, sections.compare.rows)
     return page
 
 
@@ -137,6 +140,6 @@ def _save_runs(sections: Sections, groups: list[Group], folder: Path) -> None:
             tests += [(*name, *row, group.protocol) for row in _test_rows(run.results)]
             training += [(*name, *item, group.training) for item in run.at.items()]
     more = ("threshold_generation", "failure", "folder", "protocol", "training")
-    sections.data("runs", ("condition", "seed", "status", *_COSTS, *more), runs)
-    sections.data("tests", ("condition", "seed", "world", "quantity", "value", "protocol"), tests)
-    sections.data("training", ("condition", "seed", "generation", sections.settings.measure, "training"), training)
+    sections.csv_file("runs", ("condition", "seed", "status", *_COSTS, *more), runs)
+    sections.csv_file("tests", ("condition", "seed", "world", "quantity", "value", "protocol"), tests)
+    sections.csv_file("training", ("condition", "seed", "generation", sections.settings.measure, "training"), training)

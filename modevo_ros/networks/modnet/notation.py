@@ -51,6 +51,9 @@ class Name(str, Notation):
             )
         return cls(value)
 
+    def as_plain(self) -> str:
+        return str(self)
+
 
 class Weight(Notation):
     """A weight as it is written: a number, or "any", "positive" or "negative". It is parsed to that float or word."""

@@ -63,7 +63,9 @@ class Pattern(Notation):
         routes: dict[object, Route] = {}
         for index, (line, entry) in enumerate(self.lines):
             with pointing_into(*entry):
-                links = Links(_neurons(line.from_, "from", known, 0), _neurons(line.to, "to", known, first_output))
+                links = Links(
+                    _neuron_numbers(line.from_, "from", known, 0), _neuron_numbers(line.to, "to", known, first_output)
+                )
                 key, fitting = line.share or index, _candidates(line, pool)
                 earlier = routes.get(key, Route((), fitting))
                 routes[key] = Route((*earlier.links, links), tuple(i for i in fitting if i in earlier.candidates))
@@ -73,7 +75,7 @@ class Pattern(Notation):
         return list(routes.values())
 
 
-def _neurons(names: list[Any], key: str, known: list[str], first: int) -> tuple[int, ...]:
+def _neuron_numbers(names: list[Any], key: str, known: list[str], first: int) -> tuple[int, ...]:
     """Return the index in `known` of each name. One that is unknown, or whose index is below `first`, is refused."""
     for name in map(str, names):
         if name in known[:first]:
@@ -95,16 +97,18 @@ def _candidates(line: Line, pool: Pool) -> tuple[int, ...]:
         if name not in ports:
             raise SettingError("module", f"names '{name}', which is not in the pool. {suggest(name, ports)}")
         if ports[name] != wanted:
-            problem = f"names '{name}', which has {_count(ports[name])}, but the line links {_count(wanted)}."
-            raise SettingError("module", f"{problem} Change one.")
+            has, links = _describe_ports(ports[name]), _describe_ports(wanted)
+            raise SettingError("module", f"names '{name}', which has {has}, but the line links {links}. Change one.")
     fitting = tuple(list(ports).index(name) for name in line.module or ports if ports[name] == wanted)
     if not fitting:
-        offered = "; ".join(dict.fromkeys(map(_count, ports.values())))
-        problem = f"needs a module with {_count(wanted)}, and the pool's have {offered}. Add one, or split the line."
+        offered = "; ".join(dict.fromkeys(map(_describe_ports, ports.values())))
+        problem = (
+            f"needs a module with {_describe_ports(wanted)}, and the pool's have {offered}. Add one, or split the line."
+        )
         raise SettingError("to", problem)
     return fitting
 
 
-def _count(ports: tuple[int, int]) -> str:
+def _describe_ports(ports: tuple[int, int]) -> str:
     """Return the numbers of ports in words, such as "1 input and 2 outputs"."""
     return " and ".join(f"{n} {word}{'s' * (n != 1)}" for n, word in zip(ports, ("input", "output"), strict=True))

@@ -82,7 +82,7 @@ def _work_left(slot: Slot, study: Study, record: Record) -> tuple[Path, Job] | N
 
     A folder that holds some other run is first moved out of the way.
     """
-    found = slot.examine()
+    found = slot.read_folder()
     if found.change:
         place = slot.set_aside()
         _log.warning(f"{slot.folder} is not the study's run, and is now {place.name}. {found.change}")

@@ -1,18 +1,10 @@
 """A study's own keys, and a study whose conditions have been checked."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
-import numpy as np
-
-from modevo_ros.errors import ModevoError
-from modevo_ros.files.overrides import leaves
-from modevo_ros.files.schema import SettingError, locate, setting
+from modevo_ros.files.schema import SettingError, setting
 from modevo_ros.runs.config import Config
-from modevo_ros.runs.unused import is_the_users
-from modevo_ros.tasks.tally import Tally
-from modevo_ros.tasks.task import Task
 
 MAX_RUNS = 100_000
 NAME_FACTOR = "name"
@@ -75,35 +67,3 @@ class Study:
         if late := [str(number) for number in self.design.report.generations if number >= self.generations]:
             notices += [f"With generations={self.generations}, the report cannot compare at {', '.join(late)}."]
         return list(dict.fromkeys(notices))
-
-
-def has_success_rate(task: Task) -> bool:
-    """Return whether a task has a success rate, which it does if it names any kind of failure."""
-    with np.errstate(all="ignore"):
-        return task.success(Tally(np.ones(1), {name: np.zeros(1) for name in task.measures})) is not None
-
-
-def unused_design_keys(study: Study, written: dict[str, Any], shortened: bool) -> Iterator[ModevoError]:
-    """Yield an error for each of a study's own keys that the user gave, and that can have no effect.
-
-    `written` has those keys as they were written. `shortened` says that the command line set `generations` for a
-    study whose `report.generations` is in its file, as for a quick trial.
-    """
-    report, tasks = study.design.report, [config.protocol for config in study.conditions.values()]
-    unrated = [task.name for task in tasks if not has_success_rate(task)]
-    no_rate = f"cannot be used, since {unrated and unrated[0]} has no `failures`, and so no success rate."
-    problems = {}
-    if unrated and report.measure == "best_success":
-        yield locate(written, "report.measure", study.name).error(f"{no_rate} Use best or mean.")
-    if len(unrated) == len(tasks):
-        problems["report.pass_rate"] = f"{no_rate} Remove it."
-    if report.measure == "best_success" and not 0 <= (report.threshold or 0) <= 1:
-        problems["report.threshold"] = f"is {report.threshold:g}, but best_success is a share, from 0 to 1."
-    if max(report.generations, default=0) >= study.generations and not shortened:
-        last = f"the last generation is {study.generations - 1}, since they count from 0"
-        problems["report.generations"] = f"has {max(report.generations)}, but {last}. Lower it."
-    if study.design.tests.pybullet > 1 and any(task.deterministic for task in tasks):
-        problems["tests.pybullet"] = "cannot be used, since every episode of the task is the same. Set it to 1."
-    for key, problem in problems.items():
-        if key in dict(leaves(written)) and is_the_users(place := locate(written, key, study.name)):
-            yield place.error(problem)

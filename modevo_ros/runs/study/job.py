@@ -26,7 +26,7 @@ from modevo_ros.runs.config import Config, parse_config
 from modevo_ros.runs.examine import examine
 from modevo_ros.runs.protocol import without_unread_files
 from modevo_ros.runs.run import LOGS, Run
-from modevo_ros.runs.study.slot import first_result, results_on_one_protocol
+from modevo_ros.runs.study.slot import count_pybullet_episodes, first_result
 from modevo_ros.tasks.catalog import parse_task, register
 
 LEG_SECONDS = 60.0  # a far worker sends its run home this often, which bounds what a kill can cost
@@ -79,7 +79,7 @@ class Reply(NamedTuple):
     run: dict[str, bytes] | None = None
 
 
-def _config(job: Job) -> Config:
+def _load_config(job: Job) -> Config:
     """Return the job's config, after registering the user's code in this process."""
     with _PARSING:
         if job.prepare:
@@ -91,7 +91,7 @@ def _config(job: Job) -> Config:
 
 def _advance(job: Job, folder: Path, seconds: float = math.inf) -> bool:
     """Evolve for about `seconds`, and at least one generation. Return whether the run and its tests are complete."""
-    config = _config(job)
+    config = _load_config(job)
     if job.evolved:
         with files.claimed(folder, files.SUMMARY):
             _complete_tests(job, config, folder)
@@ -116,13 +116,13 @@ def _complete_tests(job: Job, config: Config, folder: Path) -> None:
         result = examine(champion(), protocol, None, config.test_episodes, config.seed, job.threads)
         summary = {"earlier_test": summary["test"]} | summary | {"test": {protocol.training_world: result}}
         files.write_summary(folder, summary := summary | {"champion": genome_digest(read_champion(folder))})
-    if results_on_one_protocol(summary).get("pybullet", {}).get("episodes", 0) < job.pybullet_episodes:
+    if count_pybullet_episodes(summary) < job.pybullet_episodes:
         task = parse_task(without_unread_files(protocol.to_plain(), type(protocol), "pybullet"), "the study")
         summary["test"]["pybullet"] = examine(champion(), task, "pybullet", job.pybullet_episodes, config.seed, 1)
         files.write_summary(folder, summary)
 
 
-def _guarded(work: Callable[[], Reply]) -> Reply:
+def _catching_failure(work: Callable[[], Reply]) -> Reply:
     """Return the reply of `work`, or a failure that describes the error that it raised."""
     try:
         return work()
@@ -134,15 +134,15 @@ def _guarded(work: Callable[[], Reply]) -> Reply:
 
 def work_here(job: Job, folder: Path) -> Reply:
     """Do a job to its end in the study's own folder, and return the reply."""
-    return _guarded(lambda: Reply(_advance(job, folder)))
+    return _catching_failure(lambda: Reply(_advance(job, folder)))
 
 
-def _with_texts(data: Any, change: Callable[[str], str]) -> Any:
+def _map_strings(data: Any, change: Callable[[str], str]) -> Any:
     """Return plain data with `change` applied to each string that is a value."""
     if isinstance(data, dict):
-        return {key: _with_texts(value, change) for key, value in data.items()}
+        return {key: _map_strings(value, change) for key, value in data.items()}
     if isinstance(data, list):
-        return [_with_texts(value, change) for value in data]
+        return [_map_strings(value, change) for value in data]
     return change(data) if isinstance(data, str) else data
 
 
@@ -156,18 +156,18 @@ def named_files(config: dict[str, Any], read: Callable[[Path], bytes] = read_byt
             found[text] = read(file)
         return text
 
-    _with_texts(config, note)
+    _map_strings(config, note)
     return found
 
 
 def input_files(job: Job, read: Callable[[Path], bytes] = read_bytes) -> dict[str, bytes]:
     """Return, by path, the content of each file that a job's config names, and of each file that those name."""
-    config = _config(job)
+    config = _load_config(job)
     companions = {*config.task.companion_files(), *config.protocol.companion_files()}
     return named_files(job.config, read) | {str(path): read(path) for path in sorted(companions)}
 
 
-def _unpack(inputs: dict[str, bytes], folder: Path) -> dict[str, str]:
+def _write_inputs(inputs: dict[str, bytes], folder: Path) -> dict[str, str]:
     """Write the input files under `folder`, in their original arrangement, and return each new path by the old."""
     here = {home: str(folder / re.sub(r"^[/\\]+|:", "", home).replace("\\", "/")) for home in inputs}
     absolute = re.compile(b"|".join(re.escape(home.encode()) for home in sorted(inputs, key=len, reverse=True)))
@@ -207,7 +207,7 @@ def _with_paths(run: dict[str, bytes], paths: dict[str, str]) -> dict[str, bytes
     run, replacements = dict(run), dict(paths)
     for name in (CHAMPION, files.SUMMARY) if paths else ():
         if old := run.get(name):
-            run[name] = json_text(_with_texts(json.loads(old), lambda text: replacements.get(text, text))).encode()
+            run[name] = json_text(_map_strings(json.loads(old), lambda text: replacements.get(text, text))).encode()
             replacements[hashlib.sha256(old).hexdigest()] = hashlib.sha256(run[name]).hexdigest()
     return run
 
@@ -220,11 +220,11 @@ def work_far_away(remote: RemoteJob) -> Reply:
             raise ModevoError(f"The worker has modevo_ros {__version__}, not {remote.version}. Install the same there.")
         with tempfile.TemporaryDirectory(prefix="modevo-") as name:
             scratch = Path(name).resolve()
-            here = _unpack(remote.inputs, scratch / "inputs")
-            job = remote.job._replace(config=_with_texts(remote.job.config, lambda text: here.get(text, text)))
+            here = _write_inputs(remote.inputs, scratch / "inputs")
+            job = remote.job._replace(config=_map_strings(remote.job.config, lambda text: here.get(text, text)))
             _store_run(scratch / "run", job.config, _with_paths(remote.run, here))
-            reply = _guarded(lambda: Reply(_advance(job, scratch / "run", remote.seconds)))
+            reply = _catching_failure(lambda: Reply(_advance(job, scratch / "run", remote.seconds)))
             run = run_files(scratch / "run")
         return reply._replace(run=_with_paths(run, {path: home for home, path in here.items()}))
 
-    return _guarded(work)
+    return _catching_failure(work)

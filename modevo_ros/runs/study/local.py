@@ -14,7 +14,7 @@ from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor  # it n
 from modevo_ros.runs.study.job import Job, Reply, work_here
 
 
-def _follow(lifeline: Connection) -> None:
+def _exit_with_study(lifeline: Connection) -> None:
     """Make a worker end with the study, however that ends, so that it holds no run's lock against a resume.
 
     The study holds the other end of the `lifeline`, and writes nothing to it.
@@ -39,7 +39,7 @@ def run_locally(jobs: dict[Path, Job], cores: int) -> Generator[tuple[Path, Repl
     idle: queue.SimpleQueue[ProcessPoolExecutor] = queue.SimpleQueue()
 
     def add_pool() -> None:
-        pools.append(pool := ProcessPoolExecutor(1, initializer=_follow, initargs=(lifeline,)))
+        pools.append(pool := ProcessPoolExecutor(1, initializer=_exit_with_study, initargs=(lifeline,)))
         idle.put(pool)
 
     def run(folder: Path) -> tuple[Path, Reply]:

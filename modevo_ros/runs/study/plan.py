@@ -11,14 +11,15 @@ from typing import Any
 from modevo_ros.errors import ModevoError, suggest
 from modevo_ros.files.overrides import Overrides, leaves, merge, nested
 from modevo_ros.files.reading import Key, read_yaml
-from modevo_ros.files.schema import Place, UnknownKeyError, dotted_keys, fields_of, locate, parse, plain
+from modevo_ros.files.schema import UnknownKeyError, dotted_keys, fields_of, locate, parse
 from modevo_ros.resources import CONFIG, find, find_in_run, shipped
 from modevo_ros.runs.config import Config, config_keys, parse_config, with_default_choices
 from modevo_ros.runs.layers import CHOICES, lay_over, read_config, tag_of
 from modevo_ros.runs.starting import load_ancestor
-from modevo_ros.runs.study.common import common_protocol, tested_on
-from modevo_ros.runs.study.design import MAX_RUNS, NAME_FACTOR, Design, Study, unused_design_keys
-from modevo_ros.runs.unused import is_the_users, unused_keys
+from modevo_ros.runs.study.common import Settings, common_protocol, tested_on
+from modevo_ros.runs.study.design import MAX_RUNS, NAME_FACTOR, Design, Study
+from modevo_ros.runs.study.unused import unused_axes, unused_choice_keys, unused_design_keys, unused_everywhere
+from modevo_ros.runs.unused import is_the_users
 from modevo_ros.tasks.catalog import task_class, task_names
 from modevo_ros.tasks.seeds import MAX_SEED
 
@@ -26,10 +27,8 @@ MAX_CONDITIONS = 200
 MAX_NAME = 120
 _STUDY_KEYS = ("base", "conditions", "grid", *fields_of(Design))
 
-Settings = dict[str, Any]
 
-
-def _find(name: str | os.PathLike[str]) -> Settings:
+def _read_study(name: str | os.PathLike[str]) -> Settings:
     """Return the content of a study's file. A config, a task or a run folder stands for a study of one condition."""
     studies = shipped("studies")
     if path := find(name, studies):
@@ -44,13 +43,14 @@ def load_study(name: str | os.PathLike[str], overrides: Overrides = (), *, begun
 
     A key that can have no effect is refused, unless the study has `begun` under a release that took it.
     """
-    source, raw, forced = str(name), _find(name), nested(overrides)
+    source, raw, forced = str(name), _read_study(name), nested(overrides)
     shortened = "generations" in forced and "report.generations" not in dict(leaves(forced))
-    named = _named(raw, forced, source)  # before `nested`, which would split a name at its dots
+    named = _named_conditions(raw, forced, source)  # before `nested`, which would split a name at its dots
+    forced.pop("conditions", None)
     shared = nested({key: value for key, value in raw.items() if key != "conditions"})
     shared = merge(shared, {key: forced.pop(key) for key in list(forced) if key in _STUDY_KEYS})
     written = {key: shared.pop(key) for key in list(shared) if key in fields_of(Design)}
-    design, axes = parse(Design, written, source), dict(_axes(shared, source))
+    design, axes = parse(Design, written, source), dict(_grid_axes(shared, source))
     shared.pop("grid", None)
     check_size(len(named) * math.prod(map(len, axes.values())), design, source)
     layers, factors = _cross(named, axes, name)
@@ -64,7 +64,7 @@ def load_study(name: str | os.PathLike[str], overrides: Overrides = (), *, begun
     for title, own in layers.items():
         try:
             resolved[title] = resolve(*own)
-            config = _checked(resolved[title], design, source)
+            config = _checked_config(resolved[title], design, source)
             protocol = common_protocol(config, functools.reduce(merge, own), resolve)
             conditions[title] = tested_on(config, protocol)
         except ModevoError as error:
@@ -72,9 +72,9 @@ def load_study(name: str | os.PathLike[str], overrides: Overrides = (), *, begun
     _refuse_merged({title: _layered([shared, *own], read) for title, own in layers.items()}, resolved, source)
     study = Study(Path(name).stem, design, conditions, factors)
     errors = itertools.chain(
-        _unused_axes(axes, forced),
-        _unused_choice_keys([shared, *named.values()], conditions),
-        _unused_everywhere(conditions, resolved),
+        unused_axes(axes, forced),
+        unused_choice_keys([shared, *named.values()], conditions),
+        unused_everywhere(conditions, resolved),
         unused_design_keys(study, written, shortened),
     )
     if not begun and (first := next(errors, None)):
@@ -109,7 +109,7 @@ def _cross(
     return layers, factors
 
 
-def _named(raw: dict[str, Any], forced: dict[str, Any], source: str) -> dict[str, dict[str, Any]]:
+def _named_conditions(raw: dict[str, Any], forced: dict[str, Any], source: str) -> dict[str, dict[str, Any]]:
     """Return each named condition's own settings, from the file and the overrides. With none, there is one unnamed."""
     named: dict[str, dict[str, Any]] = {}
     for data in (raw, forced):
@@ -122,11 +122,10 @@ def _named(raw: dict[str, Any], forced: dict[str, Any], source: str) -> dict[str
             if not (name.strip() and name.isprintable() and len(name) <= MAX_NAME):
                 raise place.child(name).error(f"needs a name of 1 to {MAX_NAME} printable characters.")
             named[str(name)] = merge(named.get(name, {}), settings or {})
-    forced.pop("conditions", None)
     return named or {"": {}}
 
 
-def _axes(data: dict[str, Any], source: str, dotted: str = "grid") -> Iterator[tuple[str, list[Any]]]:
+def _grid_axes(data: dict[str, Any], source: str, dotted: str = "grid") -> Iterator[tuple[str, list[Any]]]:
     """Yield each dotted key under `grid`, with its values."""
     section: Any = data
     for name in dotted.split("."):
@@ -134,7 +133,7 @@ def _axes(data: dict[str, Any], source: str, dotted: str = "grid") -> Iterator[t
     place = locate(data, dotted, source)
     if isinstance(section, dict):
         for name in section:
-            yield from _axes(data, source, f"{dotted}.{name}")
+            yield from _grid_axes(data, source, f"{dotted}.{name}")
     elif dotted == "grid" and section is not None:
         raise place.error("is not a section. Give each key its values, as in `population: [50, 100]`.")
     elif dotted != "grid":
@@ -160,7 +159,7 @@ def _layered(layers: list[Settings], read: Callable[[str, Path], Settings]) -> S
     return config
 
 
-def _checked(data: Settings, design: Design, source: str) -> Config:
+def _checked_config(data: Settings, design: Design, source: str) -> Config:
     """Return one condition's config, after the checks that a study adds to those of a single run."""
     task_keys = fields_of(task_class(data, source))
     if misplaced := [key for key in data if key in _STUDY_KEYS and key not in task_keys]:
@@ -205,32 +204,3 @@ def _refuse_merged(before: dict[str, Settings], after: dict[str, Settings], sour
                 f"{source}: the overrides make the conditions '{one}' and '{other}' the same. "
                 "Leave out the key that they differ in."
             )
-
-
-def _unused_axes(axes: dict[str, list[Any]], forced: Settings) -> Iterator[ModevoError]:
-    for key in axes:
-        place = Place("the study").child(key)
-        if key == "seed":
-            yield ModevoError(f"{place.source}: grid.seed would compare a condition with itself. Set seeds=N instead.")
-        elif any(f"{key}.".startswith(f"{given}.") for given, _ in leaves(forced)):
-            yield ModevoError(f"{place.source}: grid.{key} cannot be used, since an override sets it. Leave one out.")
-
-
-def _unused_choice_keys(layers: list[Settings], conditions: dict[str, Config]) -> Iterator[ModevoError]:
-    """Yield an error for each key of `network` or `search` that was written for any kind, and that no kind has."""
-    for layer, (section, choice) in itertools.product(layers, CHOICES.items()):
-        if isinstance(keys := layer.get(section), dict) and choice.tag not in keys:
-            known = {key: None for config in conditions.values() for key in plain(getattr(config, section))}
-            for key in keys:
-                if key not in known and is_the_users(place := locate(layer, f"{section}.{key}", "")):
-                    yield UnknownKeyError(place, known)
-
-
-def _unused_everywhere(conditions: dict[str, Config], resolved: dict[str, Settings]) -> Iterator[ModevoError]:
-    """Yield an error for each key that has no effect in any of the conditions that have it."""
-    unused = {title: unused_keys(config, resolved[title]) for title, config in conditions.items()}
-    values = {title: dict(leaves(data)) for title, data in resolved.items()}
-    for title, errors in unused.items():
-        for key, error in errors.items():
-            if all(key in unused[other] for other in conditions if values[other].get(key) == values[title][key]):
-                yield error

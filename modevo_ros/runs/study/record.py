@@ -20,7 +20,7 @@ from modevo_ros.runs.config import Config, parse_config
 from modevo_ros.runs.folder import with_ancestor_named
 from modevo_ros.runs.study.design import NAME_FACTOR, ReportSettings, Study, Tests
 from modevo_ros.runs.study.job import named_files
-from modevo_ros.runs.study.slot import Condition, Slot, Summary, results_on_one_protocol
+from modevo_ros.runs.study.slot import Condition, Slot, Summary, count_pybullet_episodes
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Record:
 
     def is_tested(self, summary: Summary) -> bool:
         """Return whether a run's champion has been tested in each world that the study asks for."""
-        return results_on_one_protocol(summary).get("pybullet", {}).get("episodes", 0) >= self.tests.pybullet
+        return count_pybullet_episodes(summary) >= self.tests.pybullet
 
     def furthest(self, folder: Path) -> "Record":
         """Return the record to report on: that of the `shorter` study while more of its runs have ended, else this."""

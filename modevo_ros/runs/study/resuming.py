@@ -11,9 +11,10 @@ from modevo_ros.runs.config import parse_config
 from modevo_ros.runs.layers import lay_over
 from modevo_ros.runs.starting import as_it_began, describe_kept
 from modevo_ros.runs.study.common import tested_on
-from modevo_ros.runs.study.design import Design, Study, unused_design_keys
+from modevo_ros.runs.study.design import Design, Study
 from modevo_ros.runs.study.plan import check_size, load_study
 from modevo_ros.runs.study.record import Record, read_record
+from modevo_ros.runs.study.unused import unused_design_keys
 from modevo_ros.tasks.catalog import task_names
 
 

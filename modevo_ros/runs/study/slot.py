@@ -94,7 +94,12 @@ def results_on_one_protocol(summary: Summary) -> dict[str, Any]:
     }
 
 
-class Finding(NamedTuple):
+def count_pybullet_episodes(summary: Summary) -> int:
+    """Return how many episodes of its protocol the champion has been tested on in PyBullet."""
+    return results_on_one_protocol(summary).get("pybullet", {}).get("episodes", 0)
+
+
+class FolderContent(NamedTuple):
     """What a run's folder holds for its condition.
 
     Attributes:
@@ -131,13 +136,13 @@ class Slot(NamedTuple):
 
     def evolved(self) -> Summary | None:
         """Return the run's summary if its evolution is complete, and otherwise None."""
-        return self.examine().summary
+        return self.read_folder().summary
 
-    def examine(self) -> Finding:
+    def read_folder(self) -> FolderContent:
         """Return what the folder holds. Raises `ModevoError` if a file is damaged."""
         condition, rows = self.condition, history_rows(self.folder)
         if (self.folder / CONFIG).exists() and (conflict := condition.conflict_with(self.folder, self.seed)):
-            return Finding(self.folder, change="It has {}={!s:.80}, not {!s:.80}.".format(*conflict))
+            return FolderContent(self.folder, change="It has {}={!s:.80}, not {!s:.80}.".format(*conflict))
         target, change = condition.config.get("target"), ""
         for folder in result_folders(self.folder):
             if not (summary := read_summary(folder)):  # the run has just retired it
@@ -146,13 +151,13 @@ class Slot(NamedTuple):
             if summary.get("target", target) != target:
                 change = f"It ran with target={summary['target']}, not {target}."
             elif length == condition.generations or (stopped and length < condition.generations):
-                change = self._what_is_foreign(folder, summary, rows)
-                return Finding(self.folder, change=change) if change else Finding(folder, summary)
+                change = self._describe_mismatch(folder, summary, rows)
+                return FolderContent(self.folder, change=change) if change else FolderContent(folder, summary)
         if len(rows) > condition.generations:
             change = f"It has gone on to {len(rows)} generations, and has no champion from {condition.generations}."
-        return Finding(self.folder, change=change)
+        return FolderContent(self.folder, change=change)
 
-    def _what_is_foreign(self, folder: Path, summary: Summary, history: list[bytes]) -> str:
+    def _describe_mismatch(self, folder: Path, summary: Summary, history: list[bytes]) -> str:
         """Return a sentence that says why a summary or its champion is not this run's, or "" if both are."""
         row = history[summary["generations"] - 1 :][:1]
         if row and "steps" in summary and row[0].split(b",")[_STEPS : _STEPS + 1] != [b"%d" % summary["steps"]]:

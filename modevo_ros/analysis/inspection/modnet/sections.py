@@ -11,7 +11,7 @@ from modevo_ros.analysis.inspection.modnet.drawing import draw_model, network_fi
 from modevo_ros.analysis.inspection.modnet.probes import RESPONSE_STEPS, likeness, read_spread, step_response
 from modevo_ros.analysis.inspection.modules import Lesion, lesion_effects
 from modevo_ros.analysis.inspection.subject import Subject
-from modevo_ros.analysis.page import Page, number
+from modevo_ros.analysis.page import Page, format_number
 from modevo_ros.analysis.style import DASHES, new_figure
 from modevo_ros.networks.modnet.chromosome import Chromosome, Model
 from modevo_ros.networks.modnet.network import ModularNetwork
@@ -38,7 +38,7 @@ def add_sections(page: Page, subject: Subject) -> dict[str, Any]:
     if not live:
         return {"modules": []}
     whole, cuts = lesion_effects(
-        _scored_as_evolved(subject), network, genome, [_without(network, genome, module) for module in live]
+        _scored_as_evolved(subject), network, genome, [_cut_of(network, genome, module) for module in live]
     )
     by_cost = [genome.modules[cut.module - 1] for cut in sorted(cuts, key=lambda cut: cut.fitness_change)]
     colors = {model: COLORS[rank] if rank < COLORED else GREY for rank, model in enumerate(dict.fromkeys(by_cost))}
@@ -52,14 +52,14 @@ def add_sections(page: Page, subject: Subject) -> dict[str, Any]:
     models = [genome.models[model] for model in colors]
     found: dict[str, Any] = {
         "modules": [{"module": module + 1, "model": genome.models[genome.modules[module]].name} for module in live],
-        "step_responses": _responses(page, models, network.architecture.updates, subject.controller.period),
+        "step_responses": _add_responses(page, models, network.architecture.updates, subject.controller.period),
         "lesions": [cut._asdict() for cut in cuts],
     }
-    _lesions(page, whole, cuts, [colors[genome.modules[module]] for module in live])
+    _add_lesions(page, whole, cuts, [colors[genome.modules[module]] for module in live])
     if subject.run and (subject.run / CENSUS).is_file():
-        _spread(page, read_spread(subject.run / CENSUS, [model.name for model in models]))
+        _add_spread(page, read_spread(subject.run / CENSUS, [model.name for model in models]))
     if isinstance(subject.task, Regulation):
-        _errors(page, subject, subject.task)
+        _add_errors(page, subject, subject.task)
     return found
 
 
@@ -74,13 +74,13 @@ def _scored_as_evolved(subject: Subject) -> Subject:
     return replace(subject, task=replace(subject.task, score=evolved_for.get("score", {})))
 
 
-def _without(network: ModularNetwork, genome: Chromosome, module: int) -> tuple[str, int, Chromosome]:
+def _cut_of(network: ModularNetwork, genome: Chromosome, module: int) -> tuple[str, int, Chromosome]:
     """Return the cut that removes a module, as `lesion_effects` takes it."""
     driven = " and ".join(neuron_name(network, neuron) for neuron in dict.fromkeys(genome.links[module].targets))
     return driven, module + 1, genome.without_module(module)
 
 
-def _responses(page: Page, models: list[Model], updates: int, period: float) -> list[dict[str, Any]]:
+def _add_responses(page: Page, models: list[Model], updates: int, period: float) -> list[dict[str, Any]]:
     """Add each model-module's drawing and step responses, and return a row of findings for each response."""
     page.heading("What each model-module computes")
     rows, curves = [], []
@@ -116,25 +116,25 @@ def _responses(page: Page, models: list[Model], updates: int, period: float) -> 
         "pulse (D). A module that is unstable alone may be held by the loop around it."
     )
     page.table(("Model-module", "From", "To", "Likest", "P", "I", "D", "Peak gain", "Last gain"), rows)
-    page.data("step_responses", ("model", "from", "to", "time_s", "gain"), curves)
+    page.csv_file("step_responses", ("model", "from", "to", "time_s", "gain"), curves)
     keys = ("model", "from", "to", "kind", "p", "i", "d", "peak_gain", "last_gain")
     return [dict(zip(keys, row, strict=True)) for row in rows]
 
 
-def _lesions(page: Page, whole: float, cuts: list[Lesion], colors: list[str]) -> None:
+def _add_lesions(page: Page, whole: float, cuts: list[Lesion], colors: list[str]) -> None:
     page.heading("Lesions")
     page.figure(
         "lesions",
         lesion_figure(cuts, colors),
         "Each module in turn is removed, and named by what it drove. The same episodes for each, with 95% intervals. "
         "A control task is scored as in the champion's evolution. "
-        f"The whole controller's success rate is {number(whole)}.",
+        f"The whole controller's success rate is {format_number(whole)}.",
     )
     page.table(("Drives", "Module", "Success rate", "Change in fitness", "From", "To"), cuts)
-    page.data("lesions", Lesion._fields, cuts)
+    page.csv_file("lesions", Lesion._fields, cuts)
 
 
-def _spread(page: Page, spread: dict[str, dict[int, int]]) -> None:
+def _add_spread(page: Page, spread: dict[str, dict[int, int]]) -> None:
     generations = range(1 + max((number for counts in spread.values() for number in counts), default=0))
     figure = new_figure(3)
     axes = figure.subplots()
@@ -151,10 +151,10 @@ def _spread(page: Page, spread: dict[str, dict[int, int]]) -> None:
         "crossover, and the name's g gives the generation of its birth.",
     )
     rows = [(name, *entry) for name, counts in spread.items() for entry in counts.items()]
-    page.data("spread", ("model", "generation", "genomes"), rows)
+    page.csv_file("spread", ("model", "generation", "genomes"), rows)
 
 
-def _errors(page: Page, subject: Subject, task: Regulation) -> None:
+def _add_errors(page: Page, subject: Subject, task: Regulation) -> None:
     figure = new_figure(0.6 + 1.2 * len(task.freedoms))
     panels = figure.subplots(len(task.freedoms), sharex=True, squeeze=False)[:, 0]
     for column, (axes, freedom) in enumerate(zip(panels, task.freedoms, strict=True)):

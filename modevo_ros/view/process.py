@@ -19,7 +19,7 @@ from modevo_ros.view.address import announce, check_view, listen
 POLL_SECONDS = 0.2
 
 
-class Companion:
+class ViewProcess:
     """The view's process. It ends with this one, and nothing that befalls it reaches the search.
 
     Args:
@@ -53,11 +53,11 @@ def _show(folder: str, task: str | None, listener: socket.socket) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the search, which then ends this process
     threading.Thread(target=_end_with_parent, daemon=True).start()
     from modevo_ros.runs.layers import with_task
-    from modevo_ros.view.playing import Choices
+    from modevo_ros.view.playing import PlayOptions
     from modevo_ros.view.watching import watch
 
     try:
-        watch(folder, Choices(with_task((), task)), listener)
+        watch(folder, PlayOptions(with_task((), task)), listener)
     except ModevoError as error:
         print(f"The search goes on unwatched: {error}", file=sys.stderr)
 
