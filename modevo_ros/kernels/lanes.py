@@ -123,6 +123,7 @@ def _define(functions: list[Any], emitters: dict[VectorType, Callable[..., Any]]
 
 def _llvm_function(name: str) -> Callable[..., Any]:
     """Return an emitter that calls one of LLVM's own functions of a float vector, such as "sqrt"."""
+
     def emit(builder: ir.IRBuilder, value: ir.Value) -> Any:
         signature = ir.FunctionType(value.type, [value.type])
         function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{LANES}f32")
