@@ -27,7 +27,10 @@ WALLS_A_MESH = 2000  # PyBullet takes 8,192 vertices on some systems
 
 
 class Arena:
-    """One version of a plan's room. `height` is that of its walls and cylinders in metres; by default the scene's."""
+    """One version of a plan's room, built in PyBullet.
+
+    `height` is that of its walls and cylinders in metres. By default it is the height at which they are drawn.
+    """
 
     def __init__(self, client: Client, plan: FloorPlan, version: int = 0, height: float | None = None) -> None:
         self.client, self.plan, self.version, room = client, plan, version, plan.room
@@ -60,7 +63,7 @@ class Arena:
         return mesh, (0.0, 0.0, 0.0)
 
     def add_cylinder(self, x: float, y: float) -> int:
-        """Stand a cylinder on the floor, and return its body."""
+        """Stand a cylinder on the floor at (x, y) in metres, and return the id of its body."""
         centre = (x, y, self._height / 2)
         cylinder = self._add(self._cylinder_shape, CYLINDER_MASS, centre, CYLINDER_FRICTION, CYLINDER, CYLINDER_MASK)
         rolling = ROLLING_FRICTION * self.client.scale
@@ -76,6 +79,7 @@ class Arena:
         self.client.removeBody(cylinder)
 
     def is_resting(self, cylinder: int) -> bool:
+        """Return whether a cylinder has stopped sliding and rolling."""
         linear, angular = self.client.getBaseVelocity(cylinder)
         rim_speed = max(map(abs, angular)) * self.plan.cylinder_radius
         return max(*map(abs, self.client.metres(linear)), rim_speed) < RESTING_SPEED
@@ -86,6 +90,7 @@ class Arena:
         return bool(self.plan.room.clearance(self.version, np.array([[x, y]]))[0] == OUTSIDE)
 
     def shapes(self) -> list[Shape]:
+        """Return the floor, the walls and the cylinders as they are now, for drawing."""
         cylinders = (cylinder_shape(self.plan, *self.client.pose(cylinder)) for cylinder in self.cylinders)
         return [*arena_shapes(self.plan, self.version), *cylinders]
 

@@ -32,6 +32,8 @@ _WRENCHES = np.array([(*motor.axis, *np.cross(motor.position, motor.axis)) for m
 
 
 class BlimpWorld(BulletWorld):
+    """The blimp's hull as a rigid body, on which we apply the motors' and the air's forces."""
+
     def __init__(self, task: Blimp) -> None:
         super().__init__(task, Client(tick=hull.PERIOD / TICKS), read_urdf(resource("urdf", "blimp.urdf")))
 
@@ -88,7 +90,7 @@ class BlimpWorld(BulletWorld):
 
 
 def _drag(airspeed: Values, spin: Values) -> list[float]:
-    """Force and moment in the body's frame."""
+    """Return the drag's force in N and its moment in N·m, as six values in the body's frame."""
     (u, v, w), (p, q, r) = airspeed.tolist(), spin.tolist()
     edgewise, tilting = -hull.EDGEWISE_DRAG * math.hypot(u, v), -hull.TILT_DRAG * math.hypot(p, q)
     broadside, yawing = -hull.BROADSIDE_DRAG * abs(w), -hull.YAW_DRAG * abs(r)
@@ -96,7 +98,7 @@ def _drag(airspeed: Values, spin: Values) -> list[float]:
 
 
 def _munk_moment(airspeed: Values) -> tuple[float, float, float]:
-    """It turns the hull broadside to the flow."""
+    """Return the moment that turns the hull broadside to the flow, in N·m in the body's frame."""
     u, v, w = airspeed.tolist()
     excess = hull.BROADSIDE_ADDED_MASS - hull.EDGEWISE_ADDED_MASS
     return -excess * v * w, excess * u * w, 0.0

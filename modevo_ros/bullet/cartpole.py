@@ -15,6 +15,8 @@ TICKS = 16  # physics steps in a control step; a power of two, so that one call,
 
 
 class CartpoleWorld(BulletWorld):
+    """The cart and the pole of cartpole.urdf, with this episode's masses."""
+
     def __init__(self, task: Cartpole) -> None:
         super().__init__(task, Client(tick=PERIOD / TICKS), read_urdf(resource("urdf", "cartpole.urdf")))
 
@@ -45,7 +47,7 @@ class CartpoleWorld(BulletWorld):
         (state.position, state.speed), (state.angle, state.spin) = cart[:2], pole[:2]
 
     def step(self, action: ArrayLike) -> Values:
-        """The bodies follow the referee's disturbances."""
+        """Take a step, and move the bodies too if the referee has disturbed the state."""
         disturbances = self.state.disturbance.rung
         observation = super().step(action)
         if self.state.disturbance.rung != disturbances:

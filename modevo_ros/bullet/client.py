@@ -58,12 +58,15 @@ class Client:
         self._set_batch(1)
 
     def command(self, motor: Hashable, send: Callable[[], None]) -> None:
-        """Send a command to a motor, and keep it for `set_tick`."""
+        """Call `send` to command a motor, and keep it so that `set_tick` can send it again."""
         self._motors[motor] = send
         send()
 
     def set_tick(self, tick: float) -> None:
-        """PyBullet turns a motor's force into an impulse per tick on receiving it, so commands are sent again."""
+        """Change the physics step, in seconds.
+
+        PyBullet turns a motor's force into an impulse per tick on receiving it, so all commands are sent again.
+        """
         if tick != self.tick:
             self.tick = tick
             self._set_batch(self._batch)
@@ -84,15 +87,15 @@ class Client:
             self.stepSimulation()
 
     def scaled(self, vector: Vector) -> Vector:
-        """Metres to PyBullet's lengths."""
+        """Return a vector in metres in PyBullet's lengths."""
         return (vector[0] * self.scale, vector[1] * self.scale, vector[2] * self.scale)
 
     def metres(self, vector: Vector) -> Vector:
-        """PyBullet's lengths to metres."""
+        """Return a vector in PyBullet's lengths in metres."""
         return (vector[0] / self.scale, vector[1] / self.scale, vector[2] / self.scale)
 
     def pose(self, body: int) -> tuple[Vector, Quaternion]:
-        """Of a body's centre of mass."""
+        """Return the position in metres and the orientation (x, y, z, w) of a body's centre of mass."""
         position, orientation = self.getBasePositionAndOrientation(body)
         return self.metres(position), orientation
 
@@ -147,7 +150,10 @@ class Model:
                 self.joints[name.decode()] = Joint(index, 1.0, effort * scale**2, speed, turns=True)
 
     def pose(self) -> tuple[Vector, Quaternion]:
-        """Of the URDF's root link, which need not be at its centre of mass."""
+        """Return the position in metres and the orientation (x, y, z, w) of the URDF's root link.
+
+        That link need not be at the centre of mass.
+        """
         centre = self.client.getBasePositionAndOrientation(self.id)
         position, orientation = pybullet.multiplyTransforms(*centre, *self._base_from_mass)
         return self.client.metres(position), orientation
@@ -168,12 +174,12 @@ class Model:
         return (min(point[8] for point in points) - depth) / self.client.scale if points else None
 
     def position(self, name: str) -> float:
-        """Of a joint, in radians or metres."""
+        """Return a joint's position, in radians or metres."""
         joint = self.joints[name]
         return self.client.getJointState(self.id, joint.index)[0] / joint.unit
 
     def move(self, name: str, target: float) -> None:
-        """Send a joint towards a position, within the URDF's limits of effort and speed."""
+        """Send a joint towards a position in radians or metres, within the URDF's limits of effort and speed."""
         joint = self.joints[name]
         send = partial(
             self.client.setJointMotorControl2,
@@ -188,7 +194,7 @@ class Model:
         self.client.command((self.id, name), send)
 
     def body(self) -> Body:
-        """The root link's pose and twist, and the joints."""
+        """Return the root link's pose and twist, and the joints' positions."""
         position, orientation = self.pose()
         linear, angular = self.client.getBaseVelocity(self.id)
         inverse = pybullet.invertTransform(ORIGIN, orientation)[1]

@@ -49,7 +49,7 @@ class Events:
 
 
 class Collector:
-    """Clears `client` and builds one episode in it.
+    """A Khepera with its gripper and its arena, for one episode. It clears `client` and is built there.
 
     Args:
         plan: The arena, of which `version` says which room.
@@ -90,7 +90,7 @@ class Collector:
                 self._handled.add(other)
 
     def drive(self, left: float, right: float, seconds: float = body.PERIOD) -> Events:
-        """Run the wheels at these speeds, in m/s, for one control period."""
+        """Run the wheels at these speeds in m/s, by default for one control period, and return what happened."""
         events = Events()
         self.robot.drive(left, right)
         self.advance(seconds, events)
@@ -132,7 +132,7 @@ class Collector:
         return events
 
     def handle(self, seconds: float, events: Events) -> None:
-        """Like `advance`, for when the gripper may be moving: with a finer tick if a cylinder is near."""
+        """Do as `advance` does while the gripper may be moving, with a finer tick if a cylinder is near."""
         centre = self.robot.place()[:2]
         near = any(math.dist(self.client.pose(c)[0][:2], centre) < NEAR for c in self.arena.cylinders)
         usual = self.client.tick

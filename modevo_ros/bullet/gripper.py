@@ -15,7 +15,7 @@ SQUARE_ON = 0.9  # ours: least cosine between a contact's normal and the way tha
 
 
 class Gripper:
-    """Starts with the arm up and the fingers open. Call `update` after simulating, while fingers close.
+    """A robot's gripper, which starts with its arm up and its fingers open. Call `update` after simulating.
 
     Friction alone holds a 3 g cylinder unreliably at this tick, so a constraint takes over once the inner
     faces of both fingers press on one. It stays just where it was caught.
@@ -44,24 +44,27 @@ class Gripper:
 
     @property
     def arm_angle(self) -> float:
-        """Radians above level."""
+        """The arm's angle, in radians above level."""
         return self.robot.position(ARM)
 
     @property
     def opening(self) -> float:
-        """Metres between the fingers."""
+        """The gap between the fingers, in metres."""
         return body.FINGER_OPENING - sum(self.robot.position(name) for name in FINGERS)
 
     def move_arm(self, angle: float) -> None:
+        """Start to move the arm to this angle, in radians above level."""
         self.robot.move(ARM, angle)
 
     def close(self) -> None:
+        """Start to close the fingers, unless they already hold something."""
         if self.held is None:
             self.closing = True
             for name in FINGERS:
                 self.robot.move(name, body.FINGER_OPENING / 2)
 
     def open(self) -> None:
+        """Start to open the fingers, and let go of what they hold."""
         self.closing = False
         if self.held is not None:
             self.client.removeConstraint(self._constraint)
@@ -81,12 +84,12 @@ class Gripper:
             self._hold(min(pinched))
 
     def barrier(self) -> bool:
-        """Whether anything interrupts the light between the fingers."""
+        """Return whether anything interrupts the light between the fingers."""
         hits = self.client.rayTestBatch(*self._beams, parentObjectUniqueId=self.robot.id, parentLinkIndex=self._arm)
         return any(hit[0] >= 0 for hit in hits)
 
     def _pressed(self, finger: int, side: int) -> set[int]:
-        """The cylinders on a finger's inner face. `side` is 1 for the left finger and −1 for the right."""
+        """Return the cylinders on a finger's inner face. `side` is 1 for the left finger and −1 for the right."""
         outwards = pybullet.rotateVector(self.robot.pose()[1], (0, side, 0))
         points = self.client.getContactPoints(self.robot.id, linkIndexA=finger)
         return {

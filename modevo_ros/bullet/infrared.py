@@ -41,7 +41,7 @@ class RayModel:
     height: float = body.IR_HEIGHT
 
     def rays(self) -> tuple[Values, Values]:
-        """Starts and unit directions in the robot's frame, each of shape (sensors, RAYS, 3)."""
+        """Return the rays' starts in metres and unit directions in the robot's frame, each (sensors, RAYS, 3)."""
         places = np.repeat(np.array(self.places)[:, None], RAYS, 1)
         angles = np.array(self.aims)[:, None] + self.half_fan * np.linspace(-1, 1, RAYS)
         starts = [
@@ -52,13 +52,16 @@ class RayModel:
         return np.stack(starts, -1), np.stack([np.cos(angles), np.sin(angles), np.zeros_like(angles)], -1)
 
     def gains(self) -> Values:
-        """What each ray adds at no distance and square on; shape (sensors, RAYS)."""
+        """Return what each ray adds to its reading at no distance and square on, of shape (sensors, RAYS)."""
         across = np.linspace(-1, 1, RAYS)
         return np.exp(np.array(self.reaches)[:, None] / self.decay - self.taper * across**2) / RAYS
 
 
 def respond(model: RayModel, gains: Values, distances: Values, cosines: Values) -> Values:
-    """Readings from rays of shape (..., sensors, RAYS). A ray that hits nothing has a cosine of 0."""
+    """Return readings from 0 to 1, of shape (..., sensors), for rays of shape (..., sensors, RAYS).
+
+    `distances` are in metres, and `cosines` are of the angles of incidence. A ray that hits nothing has a cosine of 0.
+    """
     light = (gains * np.exp(distances / -model.decay) * cosines).sum(-1)
     return np.minimum(np.maximum(light - model.floor, 0.0), 1.0)
 
@@ -91,11 +94,11 @@ class Infrared(DistanceSensors):
         self._ends = starts.reshape(-1, 3).tolist(), ends.reshape(-1, 3).tolist()
 
     def read(self, place: Place | None = None) -> Values:
-        """From 0 to 1, higher when closer."""
+        """Return the readings, of shape (sensors,). Each is from 0 to 1, and higher when something is closer."""
         return respond(self.model, self._gains, *self._cast())
 
     def ranges(self, place: Place | None = None) -> tuple[RangeReading, ...]:
-        """The nearest hit of each fan."""
+        """Return the nearest hit of each sensor's fan, as a `Range` message would give it."""
         distances, cosines = self._cast()
         nearest = np.where(cosines > 0, distances, np.inf).min(-1).tolist()
         view, length = 2 * self.model.half_fan, self.model.length
@@ -106,7 +109,7 @@ class Infrared(DistanceSensors):
         )
 
     def shapes(self) -> list[Shape]:
-        """Each ray as far as it goes, or as far as it would be noticed."""
+        """Return each sensor's rays for drawing. A ray ends at what it hits, or where that would go unnoticed."""
         distances, cosines = self._cast()
         noticed = self.model.decay * np.log(self._gains / self.model.floor)
         tips = self._starts + self._directions * np.minimum(distances, noticed)[..., None]
@@ -121,7 +124,7 @@ class Infrared(DistanceSensors):
         return np.reshape(self.robot.client.getMatrixFromQuaternion(self.robot.pose()[1]), (3, 3))
 
     def _cast(self) -> tuple[Values, Values]:
-        """Each ray's length in metres and its cosine of incidence."""
+        """Return each ray's length in metres and its cosine of incidence, both of shape (sensors, RAYS)."""
         hits = self.robot.client.rayTestBatch(*self._ends, parentObjectUniqueId=self.robot.id)
         shape = self._gains.shape
         if all(hit[0] < 0 for hit in hits):

@@ -22,6 +22,8 @@ NOTHING = Events()
 
 
 class KheperaWorld(BulletWorld):
+    """The Khepera with a working gripper, among cylinders that can be pushed, lifted and dropped."""
+
     task: Khepera
 
     def __init__(self, task: Khepera) -> None:
@@ -43,7 +45,7 @@ class KheperaWorld(BulletWorld):
         self._noise = SensorNoise(FRONT_SENSORS, state.lighting.noise, self.seed)
 
     def advance(self, action: Values) -> None:
-        """A gripper procedure takes the place of a step's driving."""
+        """Drive for a step, or run a gripper procedure in its place."""
         collector, state = self.collector, self.state
         if action[PICK_UP] > 0.5 and not state.holding:
             events = collector.pick_up()
@@ -93,7 +95,7 @@ class KheperaWorld(BulletWorld):
         self._spare_seen = self._spare_state()
 
     def _plant(self) -> None:
-        """The referee has moved the spare cylinder: do the same."""
+        """Put the spare cylinder's body where the referee has moved it in the state."""
         for body in [body for body, cylinder in self._cylinders.items() if cylinder is self._spare]:
             self.collector.arena.remove_cylinder(body)
             del self._cylinders[body]

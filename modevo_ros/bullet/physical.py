@@ -1,4 +1,4 @@
-"""A URDF as PyBullet must be given it."""
+"""Rewrite a URDF so that PyBullet simulates what it describes."""
 
 import functools
 from xml.etree import ElementTree

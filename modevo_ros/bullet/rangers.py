@@ -34,7 +34,7 @@ class DistanceSensors(ABC):
         return None
 
     def moved(self, metres: float, radians: float) -> None:  # noqa: B027 - only a laser's reader needs it
-        """Take note of a step's commanded movement."""
+        """Take note of how far the robot was commanded to drive and turn in a step."""
 
     def is_blocked(self, speed: float) -> bool:
         """Return whether the bridge would keep the robot from driving forwards, or at a negative `speed` backwards."""
@@ -66,7 +66,7 @@ class _Rays:
 
 
 class RangeFans(DistanceSensors):
-    """Each sensor is a fan of rays, and reports the shortest."""
+    """Range sensors, each of which is a fan of rays and reports the shortest."""
 
     def __init__(self, client: Client, profile: Profile) -> None:
         self._profile, self._seats = profile, profile.seats()
@@ -90,7 +90,7 @@ class RangeFans(DistanceSensors):
 
 
 class Laser(DistanceSensors):
-    """One ray a degree, all the way round."""
+    """A laser scanner with one ray a degree, all the way round."""
 
     def __init__(self, client: Client, profile: Profile) -> None:
         (x, y), *others = {seat[:2] for seat in profile.seats()}

@@ -22,7 +22,7 @@ def sample_table(
     first_gap: float = 0.001,
     gap_step: float = 0.002,
 ) -> Samples:
-    """Noiseless readings, for `write_samples`. Gaps are in metres from the rim."""
+    """Return noiseless readings of a wall or a cylinder, for `write_samples`. Gaps are in metres from the rim."""
     client, room = small_robot_client(), empty_rectangle(1.0, 1.0)
     readings = np.empty((distances, angles, len(model.places)), np.float32)
     for row, block in enumerate(readings):

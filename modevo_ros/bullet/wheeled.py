@@ -24,7 +24,7 @@ WHEEL_BASE_TOLERANCE = 0.15  # the share by which a URDF's may differ from the p
 
 
 class Axle(NamedTuple):
-    """What a URDF says of a robot's two driven wheels. Pairs are the left one's and the right one's."""
+    """What a URDF says of a robot's two driven wheels. In each pair, the left wheel comes first."""
 
     joints: tuple[str, str]
     signs: tuple[float, float]  # 1 if turning the joint forwards drives the robot forwards, or else −1
@@ -36,7 +36,7 @@ class Axle(NamedTuple):
 
 @functools.cache
 def find_axle(urdf: Urdf, wheel_base: float) -> Axle:
-    """Return the two joints that turn about y, one on each side and `wheel_base` metres apart."""
+    """Return the axle of the two joints that turn about y, one on each side and `wheel_base` metres apart."""
     client = Client(tick=1.0, scale=1 / wheel_base)
     model = Model(client, urdf)
     wheels = []
@@ -110,7 +110,7 @@ class WheeledRobot(Model):
         return left, right
 
     def place(self) -> Place:
-        """Return the x and y of the axle's middle, and the heading."""
+        """Return the x and y of the axle's middle in metres, and the heading in radians."""
         (x, y, _), (*vector, scalar) = self.pose()
         heading = quat2euler((scalar, *vector))[2]
         return (*on_robot((x, y, heading), self.axle.middle)[:2], heading)

@@ -39,7 +39,7 @@ SENSORS: dict[str, Callable[[WheeledRobot, Arena, Profile], DistanceSensors]] = 
 
 
 def client_for(task: WheeledTask) -> Client:
-    """Return a simulation for a task's robot, having refused the settings that only the native world can use."""
+    """Return a simulation for a task's robot. Raises `ModevoError` for a setting that only the native world can use."""
     keys = [f"sensors.{key}" for key in task.sensors.tables()]
     keys += [f"variation.{key}" for key, value in asdict(task.variation).items() if value and key != "noise"]
     if keys:
@@ -48,7 +48,10 @@ def client_for(task: WheeledTask) -> Client:
 
 
 class WheeledWorld(BulletWorld):
-    """PyBullet moves the robot and gives the distances. The task's `sense` times them, and gives any other input."""
+    """A wheeled task's world, in which PyBullet moves the robot and measures the distances.
+
+    The task's own `sense` decides when readings come, and gives any other input.
+    """
 
     task: WheeledTask
 

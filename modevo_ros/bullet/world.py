@@ -7,7 +7,7 @@ from modevo_ros.tasks.task import Task
 
 
 class BulletWorld(StageWorld):
-    """The task's own `reset` and `referee`, around bodies that PyBullet moves.
+    """A world in which PyBullet moves the bodies, while the task's own `reset` and `referee` keep the rules.
 
     A subclass's `start` clears `client` and builds the bodies, so that no episode depends on an earlier one.
     """

@@ -45,6 +45,7 @@ def checked_choices(values: Values, arguments: Mapping[str, Argument]) -> Values
 
 
 def check_namespace(name: str) -> None:
+    """Raise `ModevoError` unless ROS accepts this name as a namespace."""
     if not _NAMESPACE.fullmatch(name):
         raise ModevoError(f"namespace:={name} is not a ROS name. Use letters, digits and _, and start with a letter.")
 

@@ -15,6 +15,8 @@ from modevo_ros.graphs.viewers import VIEWERS
 
 @dataclass(frozen=True)
 class Graph:
+    """The processes of one launch, with the namespace and the environment that they share."""
+
     processes: list[Process]
     claim: Claim
     environment: dict[str, str]  # for these processes alone

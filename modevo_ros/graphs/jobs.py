@@ -16,7 +16,7 @@ _EXAMINING = {
 
 
 class Job(ABC):
-    """A job has the launch file NAME.launch.py, where NAME is its key in `JOBS`.
+    """What a launch does with a world. Its launch file is NAME.launch.py, where NAME is its key in `JOBS`.
 
     Attributes:
         arguments: Its own launch arguments.
@@ -32,7 +32,7 @@ class Job(ABC):
 
     @abstractmethod
     def complete(self, values: Values, robot: Robot, usual: str) -> Values:
-        """Return the values with what to run filled in. `usual` is the shipped name to fall back on."""
+        """Return the values with the config or controller filled in. `usual` is the shipped one to fall back on."""
 
     @abstractmethod
     def task(self, values: Values) -> str:
@@ -44,6 +44,8 @@ class Job(ABC):
 
 
 class Evolve(Job):
+    """Evolves a controller, shows the leaders in the world, and tests the champion there."""
+
     arguments: Mapping[str, Argument] = {
         "config": Argument("", "A YAML file or a shipped name. Empty: the robot's, or the defaults of `task`."),
         "out": Argument("", "The run folder, new or to resume. Empty: a new one under runs/."),
@@ -78,6 +80,8 @@ class Evolve(Job):
 
 
 class Run(Job):
+    """Tests a controller on unseen episodes, and prints the result."""
+
     arguments: Mapping[str, Argument] = {
         "controller": Argument("", "A controller file, a run folder or a shipped champion. Empty: the robot's."),
         "seed": Argument("", "Chooses the episodes. Empty: the seed of the controller's run."),
@@ -100,6 +104,8 @@ class Run(Job):
 
 
 class Drive(Job):
+    """Keeps a controller at work until the launch is stopped."""
+
     arguments: Mapping[str, Argument] = {
         "controller": Run.arguments["controller"],
         **{name: _EXAMINING[name] for name in ("overrides", "task")},
@@ -107,7 +113,10 @@ class Drive(Job):
     nodes = ("neural_controller", "pilot")
 
     def robot_for(self, robot: Robot, controller: str) -> Robot:
-        """In simulation, a robot that the bridge or the joint driver would drive is rehearsed behind that node."""
+        """Return the kind of world to start.
+
+        In simulation, a robot that the bridge or the joint driver would drive is rehearsed behind that node.
+        """
         settings = settings_of_controller(controller or REHEARSAL.usual)
         if robot.simulated and "kinematics" in settings:
             return JOINT_REHEARSAL

@@ -35,6 +35,7 @@ class Parameter(NamedTuple):
 
     @property
     def names_its_node(self) -> bool:
+        """Whether it is addressed to a node by name, and not by a wildcard."""
         return not self.nodes.endswith("*")
 
     def addresses(self, node: str) -> bool:

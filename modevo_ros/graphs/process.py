@@ -9,6 +9,8 @@ Value = str | int | float | bool
 
 
 class Role(Enum):
+    """What the end of a process means for its launch."""
+
     LEADS = "the launch ends with it, and has its outcome"
     SERVES = "the launch fails if it ends"
     SHOWS = "the launch goes on without it"
@@ -16,7 +18,7 @@ class Role(Enum):
 
 @dataclass(frozen=True)
 class Process:
-    """A node. `executable` is one of scripts/, unless `command` gives another package's program."""
+    """One node to start. `executable` is a file of scripts/, unless `command` gives another package's program."""
 
     name: str
     executable: str
@@ -26,7 +28,10 @@ class Process:
     command: tuple[str, ...] = ()
 
     def failure(self, status: int) -> str | None:
-        """Return what to say when it ends by itself with this status (negative for a signal), if that is a failure."""
+        """Return the error message if ending with this status fails the launch, or else None.
+
+        A negative status is the number of the signal that killed the process.
+        """
         if self.role is Role.SHOWS or (self.role is Role.LEADS and status == 0):
             return None
         how = f"was killed by signal {-status} ({signal.strsignal(-status)})" if status < 0 else "ended"

@@ -38,6 +38,8 @@ class Parent:
 
 
 class Resolved(NamedTuple):
+    """A launch's arguments, once every source of values has been taken into account."""
+
     values: Values  # of every argument
     robot: Robot
     namespace: str  # absolute, or empty if nobody chose one
@@ -45,6 +47,7 @@ class Resolved(NamedTuple):
 
 
 def job_of(launch: str) -> Job:
+    """Return the job of a launch such as `run_khepera`, or raise `ModevoError` if there is no such launch."""
     if launch not in LAUNCHES:
         raise ModevoError(f"'{launch}' is not a launch. {suggest(launch, LAUNCHES)}")
     return JOBS[launch.partition("_")[0]]
@@ -113,7 +116,7 @@ def _refuse_unused(explicit: Values, robot: Robot, robot_name: str) -> None:
 
 
 def _unused_in(file: list[Parameter], taken: list[Parameter], usable: list[str], path: str | None) -> list[str]:
-    """Return a note on what `params_file` has in vain. It is no error, since other nodes may share the file."""
+    """Return a note on the parameters in `params_file` that have no effect. Other nodes may share the file."""
     places = {parameter.place for parameter in file}
     ours = [parameter for parameter in taken if parameter.place in places]
     if path and not ours:

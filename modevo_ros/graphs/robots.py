@@ -47,7 +47,7 @@ class Robot(ABC):
         return None
 
     def usual_controller(self, values: Values, *tasks: str) -> str | None:
-        """Return the shipped champion to run on it by default, if it has its own: for the first of `tasks` with one."""
+        """Return the shipped champion to run on it by default, for the first of `tasks` that has one, or None."""
         return None
 
     def settings(self, values: Values) -> str:
@@ -56,6 +56,8 @@ class Robot(ABC):
 
 
 class Simulated(Robot):
+    """The simulator node, in lock-step with the controller."""
+
     label, takes, simulated = "robot:=sim", ("speed", "backend"), True
     nodes = ("simulator", *(family.simulator for family in FAMILIES.values()))
 
@@ -65,6 +67,8 @@ class Simulated(Robot):
 
 
 class External(Robot):
+    """A world node that the user starts."""
+
     label, takes = "robot:=external", ("speed",)
 
     def processes(self, values: Values, family: str, *, preset: bool) -> list[Process]:
@@ -72,6 +76,8 @@ class External(Robot):
 
 
 class SerialKhepera(Robot):
+    """A Khepera I or II on a serial port."""
+
     label, takes, nodes = "robot:=khepera", ("port", "driver", "armed"), ("khepera_driver",)
 
     def processes(self, values: Values, family: str, *, preset: bool) -> list[Process]:

@@ -28,6 +28,7 @@ def node_command(executable: str) -> list[str]:
 
 
 def require_ros() -> None:
+    """Raise `ModevoError`, saying how to get it, if rclpy is not installed."""
     if importlib.util.find_spec("rclpy") is None:
         raise ModevoError(
             f"The nodes need rclpy, which is not installed. {HOW_TO_GET_ROS} `modevo evolve` works without it."
@@ -35,7 +36,10 @@ def require_ros() -> None:
 
 
 def run_graph(graph: Graph) -> None:
-    """Return when the leading node has succeeded. However this ends, no process is left."""
+    """Start the graph's processes, and return when the leading one has succeeded.
+
+    Raises `ModevoError` if one fails. However this ends, no process is left.
+    """
     require_ros()
     environment = {"RCUTILS_CONSOLE_OUTPUT_FORMAT": "[{severity}] [{name}] {message}", **os.environ}
     children: list[tuple[Process, subprocess.Popen[bytes]]] = []

@@ -18,7 +18,11 @@ NO_VISER = "the view in a browser needs viser. Run `pip install '.[view]'` in a 
 
 
 class Viewer(NamedTuple):
-    """`start` takes the values, the robot and the task's family. It returns a process, a note on why not, or None."""
+    """A live view, and the launch argument that turns it on.
+
+    `start` takes the arguments' values, the robot and the task's family. It returns the viewer's process, a note that
+    says why it cannot start, or None if it is not wanted.
+    """
 
     argument: Argument
     start: Callable[[Values, Robot, str], Process | str | None]

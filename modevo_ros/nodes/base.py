@@ -19,7 +19,9 @@ _KINDS = {str: "text, in quotes", int: "a whole number", float: "a number with a
 
 
 class ModevoNode(Node):
-    """`process.main` spins it until `ending` is set, then calls `close`, while it can still publish.
+    """The base of all our nodes.
+
+    `process.main` spins it until `ending` is set, and then calls `close` while it can still publish.
 
     Attributes:
         finished: It has no work left undone. Only a node whose job has an end sets it to false.
@@ -54,7 +56,7 @@ class ModevoNode(Node):
         self.add_on_set_parameters_callback(answer)
 
     def offer(self, name: str, effect: Callable[[], str]) -> None:
-        """Serve `~/NAME`, a `Trigger`. `effect` gives the answer, and a `ModevoError` from it is a refusal."""
+        """Serve a `Trigger` at `~/NAME`. `effect` returns the answer, or raises `ModevoError` to refuse."""
 
         def serve(request: Any, response: Any) -> Any:
             try:
@@ -66,13 +68,15 @@ class ModevoNode(Node):
         self.create_service(Trigger, f"~/{name}", serve)
 
     def create_wall_timer(self, seconds: float, callback: Callable[[], None]) -> Any:
-        """Return a timer that keeps real time. Under `use_sim_time`, those of `create_timer` stand with /clock."""
+        """Return a timer that keeps real time. Under `use_sim_time`, one from `create_timer` stops when /clock does."""
         return self.create_timer(seconds, callback, clock=self._wall_clock)
 
     def make_executor(self) -> Any:
+        """Return the executor that `spin` uses."""
         return SingleThreadedExecutor()
 
     def spin(self, poll: float) -> None:
+        """Run callbacks until `ending` is set, looking at it every `poll` seconds."""
         executor = self.make_executor()
         executor.add_node(self)
         try:

@@ -21,7 +21,7 @@ LAST_WORDS_SECONDS = 0.15  # for the messages that are still on their way when t
 
 
 class BrowserView(ModevoNode):
-    """If it cannot serve the page, it says why and ends, which is no failure."""
+    """Serves the live view. If it cannot, it says why and ends, which does not fail the launch."""
 
     def __init__(self) -> None:
         super().__init__("browser_view")

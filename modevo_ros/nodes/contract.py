@@ -26,14 +26,18 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 class Topic(NamedTuple):
+    """A topic's name, message type and quality of service."""
+
     name: str
     type: Any
     qos: QoSProfile
 
     def publisher(self, node: Node) -> Any:
+        """Return a new publisher of this topic on `node`."""
         return node.create_publisher(self.type, self.name, self.qos)
 
     def subscribe(self, node: Node, callback: Any) -> Any:
+        """Return a new subscription of `node`, which calls `callback` with each message."""
         return node.create_subscription(self.type, self.name, callback, self.qos)
 
 
@@ -69,10 +73,12 @@ class Description:
         return self.task
 
     def message(self) -> String:
+        """Return the description as the JSON message that goes on `world_description`."""
         return String(data=json.dumps(stored("world", plain(self)) | {"version": VERSION}))
 
     @classmethod
     def read(cls, message: String) -> "Description":
+        """Return the description in a message, or raise `ModevoError` if it is not a valid one."""
         source = f"topic {DESCRIPTION.name}"
         return parse(cls, check_format(parse_json(message.data, source), "world", source), source)
 
@@ -83,6 +89,7 @@ def controller_message(text: str, source: str) -> String:
 
 
 def read_controller(message: String) -> Controller:
+    """Return the controller that a message announces."""
     content = json.loads(message.data)
     return Controller.from_json(content["file"], content["source"])
 
@@ -93,7 +100,7 @@ def controller_text(message: String) -> str:
 
 
 def values_in(message: JointState, names: list[str]) -> Any:
-    """Return the message's values, in the order of `names`."""
+    """Return the message's values in the order of `names`, or raise `ModevoError` if one is missing."""
     if message.name == names and len(message.position) == len(names):
         return message.position
     values = dict(zip(message.name, message.position, strict=False))

@@ -39,7 +39,7 @@ def _stamp(message: JointState) -> int:
 
 
 def check_period(arrivals: list[float], period: float) -> None:
-    """Refuse times of arrival, in seconds, that do not keep the period.
+    """Raise `ModevoError` if these times of arrival, in seconds, do not keep the period.
 
     On a busy machine, a lost message misleads the long spans and a late one the single gaps, so either may vouch.
     """
@@ -51,7 +51,10 @@ def check_period(arrivals: list[float], period: float) -> None:
 
 
 class ContractCheck:
-    """Each check raises `ModevoError` to fail. It never arms a robot."""
+    """The checks of `modevo check-driver`. They never arm a robot.
+
+    Each check raises `ModevoError` to fail, and its docstring is the line that the user sees.
+    """
 
     def __init__(self, visitor: Visitor) -> None:
         self._visitor, self._episode, self._answering = visitor, "", False

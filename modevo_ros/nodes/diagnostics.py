@@ -15,6 +15,8 @@ LEVELS = {
 
 
 class Diagnostics:
+    """Publishes a driver's state, problems and timing once a second."""
+
     def __init__(self, node: ModevoNode, driver: Driver) -> None:
         self._node, self._driver = node, driver
         self._publisher = node.create_publisher(DiagnosticArray, TOPIC, 10)

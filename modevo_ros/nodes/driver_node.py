@@ -22,7 +22,9 @@ LOG_SECONDS = 2.0  # ours: between lines of one kind
 
 
 class DriverNode(WorldNode):
-    """Until it is armed, it publishes observations as a preview, and logs the actions in place of taking them.
+    """The base of a node that drives a robot's `Hardware`.
+
+    Until it is armed, it publishes observations as a preview, and logs the actions in place of taking them.
 
     A subclass has an `__init__` that calls this one, declares its own parameters, and then calls `drive`.
 
@@ -60,7 +62,7 @@ class DriverNode(WorldNode):
             signal.signal(number, lambda *_: self.ending.set())
 
     def stamp(self) -> Any:
-        """Return the time now, and later than any before, even if the clock is set back."""
+        """Return the time now as a message's stamp. Each is later than the last, even if the clock is set back."""
         self._nanoseconds = max(self.get_clock().now().nanoseconds, self._nanoseconds + 1)
         return Time(nanoseconds=self._nanoseconds).to_msg()
 
@@ -126,7 +128,10 @@ class DriverNode(WorldNode):
         return endpoints.from_publisher(self, contract.ACTION)
 
     def _read_armed(self) -> bool:
-        """Return whether to arm at once. A file, or a launch file's `SetParameter`, may be meant for many nodes."""
+        """Return whether to arm at once, which only the command line can ask for.
+
+        A parameter file, or a launch file's `SetParameter`, may be meant for many nodes.
+        """
         armed = self.setting("armed", False, "Move in the first episode, once the checks pass. Only -p armed:=true.")
         if armed and "armed:=true" not in sys.argv:  # SetParameter writes it as True
             self.get_logger().warning("Not armed: only -p armed:=true, in just these letters, or `arm` arms a robot.")

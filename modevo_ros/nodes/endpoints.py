@@ -25,7 +25,7 @@ def _node_name(end: Any) -> str:
 
 
 def rivals(node: Node, name: str, *, allowed: int) -> list[str]:
-    """Return the problem, if a topic has more publishers than `allowed`, counting this node's own."""
+    """Return a list with one problem if a topic has more publishers than `allowed`, counting this node's own."""
     topic = node.resolve_topic_name(name)
     if node.count_publishers(topic) <= allowed:
         return []
@@ -34,12 +34,12 @@ def rivals(node: Node, name: str, *, allowed: int) -> list[str]:
 
 
 def from_publisher(node: Node, topic: Topic) -> list[str]:
-    """Return the problem, if this node's subscription can hear nobody."""
+    """Return the reasons why no publisher's messages would reach this node; empty if one's would."""
     return _mismatch(node, topic, publishers=True)
 
 
 def to_subscriber(node: Node, topic: Topic) -> list[str]:
-    """Return the problem, if nobody can hear this node's publisher."""
+    """Return the reasons why this node's messages would reach no subscriber; empty if they would reach one."""
     return _mismatch(node, topic, publishers=False)
 
 

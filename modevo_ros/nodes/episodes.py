@@ -39,7 +39,9 @@ def _never() -> bool:
 
 
 class Episodes:
-    """Its methods block, so one thread at a time calls them while another spins the node. Each wait has a deadline.
+    """Runs episodes through the controller node and the world node.
+
+    Its methods block, so one thread at a time calls them while another spins the node. Each wait has a deadline.
 
     Attributes:
         cancelled: While it gives true, every wait raises `Interrupted`.
@@ -169,12 +171,13 @@ class Episodes:
 
 
 def request_for(parameters: dict[str, Any]) -> Any:
+    """Return the service request that sets all these parameters at once."""
     messages = [Parameter(name, value=value).to_parameter_msg() for name, value in parameters.items()]
     return SetParametersAtomically.Request(parameters=messages)
 
 
 def read_tally(result: dict[str, Any], task: Task, world: str) -> Tally:
-    """Return the tally in a result from the node `world`."""
+    """Return the tally in a result from the node `world`. Raises `ModevoError` if it gave up or left a measure out."""
     if "error" in result:
         raise ModevoError(f"{world} gave up an episode: {result['error']}")
     tally, needed = result.get("tally"), ("steps", *task.measures)

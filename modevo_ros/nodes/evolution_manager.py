@@ -40,6 +40,8 @@ SHOW_SECONDS = 10.0  # then a later generation's leader takes over
 
 
 class EvolutionManager(Manager):
+    """Runs a search in a run folder, and publishes its progress."""
+
     def __init__(self) -> None:
         super().__init__("evolution_manager")
         self._config_name = self.setting("config", "", "A YAML file, or a shipped name. Empty: the task's own.")
@@ -128,7 +130,7 @@ class EvolutionManager(Manager):
 
     @contextmanager
     def _stoppable(self) -> Iterator[None]:
-        """Let a stop drop the generation under way, which may take hours on a robot."""
+        """Let a stop request drop the generation under way, which may take hours on a robot."""
         self.episodes.cancelled = lambda: self.stop_asked
         try:
             yield

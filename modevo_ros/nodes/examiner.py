@@ -8,6 +8,8 @@ from modevo_ros.runs.results import describe
 
 
 class Examiner(Manager):
+    """Tests the loaded controller on unseen episodes, in whatever world is there."""
+
     def __init__(self) -> None:
         super().__init__("examiner")
         seed = self.setting("seed", UNSET, f"Chooses the episodes; {UNSET} for the seed of the controller's run.")

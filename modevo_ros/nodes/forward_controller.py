@@ -27,7 +27,7 @@ def commands_topic(name: str) -> Topic:
 
 
 class ForwardController:
-    """The `Link` of the hardware for `robot:=joints`."""
+    """The `Link` through which `Joints` commands a forward controller and asks for its parameters."""
 
     def __init__(self, node: ModevoNode) -> None:
         self._node, self._name = node, ""

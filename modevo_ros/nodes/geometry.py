@@ -18,9 +18,11 @@ def vector(values: Iterable[float]) -> Vector3:
 
 
 def quaternion(values: Iterable[float]) -> Quaternion:
+    """Return the message for a quaternion that is given as (x, y, z, w)."""
     x, y, z, w = map(float, values)
     return Quaternion(x=x, y=y, z=z, w=w)
 
 
 def pose(position: Iterable[float], orientation: Iterable[float]) -> Pose:
+    """Return the message for a position in metres and a quaternion (x, y, z, w)."""
     return Pose(position=point(position), orientation=quaternion(orientation))

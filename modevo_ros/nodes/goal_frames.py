@@ -21,7 +21,7 @@ class GoalFrames:
             self._listener = tf2_ros.TransformListener(self._buffer, node)
 
     def transform(self, goal: Goal, frame: str) -> Point:
-        """Return the goal's point in `frame`, by the latest transform. Raises `LookupError` with the reason if none."""
+        """Return the goal's point in `frame`, by the latest transform. Raises `LookupError` if there is none."""
         advice = f"Send it in the odometry's frame, '{frame}'."
         if not tf2_ros:
             raise LookupError(f"tf2 is not installed. {advice}")

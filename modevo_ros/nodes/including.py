@@ -20,6 +20,8 @@ _FOR_LAUNCH = ("launch-prefix", "launch-prefix-filter", "emulate_tty", "sigterm_
 
 
 class Inclusion(NamedTuple):
+    """How our launch file was included: the arguments that it was passed, and what its parent has in force."""
+
     given: Values
     parent: Parent
     alone: bool  # `ros2 launch` was given this very file, so there is no parent

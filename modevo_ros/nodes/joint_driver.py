@@ -23,6 +23,8 @@ FRAME_SECONDS = 0.1  # ours: between pictures, which must not hold up a short pe
 
 
 class JointDriver(DriverNode):
+    """The node of `robot:=joints`. It takes targets on `goal_pose`, and draws the robot on `markers`."""
+
     hardware: Joints
 
     def __init__(self) -> None:

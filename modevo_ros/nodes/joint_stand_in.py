@@ -20,7 +20,7 @@ LONGEST_TICK = 0.02  # seconds; ours
 
 
 class JointStandIn(ModevoNode):
-    """It has the robot that a controller is tested on. Like a forward controller, it keeps its last command."""
+    """Simulates the robot that a controller is tested on. Like a forward controller, it keeps its last command."""
 
     def __init__(self) -> None:
         super().__init__("simulator")

@@ -22,6 +22,8 @@ TWIST_SECONDS = 0.2  # a `cmd_vel` holds this long; ours
 
 
 class KheperaDriver(DriverNode):
+    """The node of `robot:=khepera`. When it is armed and between episodes, `cmd_vel` drives the robot."""
+
     hardware: KheperaHardware
 
     def __init__(self) -> None:

@@ -49,7 +49,10 @@ def _start(context: Any, launch: str) -> list[Any]:
 
 
 def _fail(message: str, *, alone: bool) -> None:
-    """Only an exception gives `ros2 launch` a non-zero status, but it would also shut a parent down."""
+    """Raise the error if our launch file was started alone, and otherwise log it.
+
+    Only an exception gives `ros2 launch` a non-zero status, but it would also shut a parent down.
+    """
     if alone:
         raise ModevoError(message)
     get_logger("modevo_ros").error(message)

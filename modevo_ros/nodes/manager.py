@@ -1,4 +1,4 @@
-"""What the evolution manager and the examiner share: a job on its own thread, its services, and the examination."""
+"""What the evolution manager, the examiner and the pilot share: a job on its own thread, services and a test."""
 
 import json
 import threading
@@ -22,7 +22,7 @@ from modevo_ros.tasks.task import Task
 
 
 class Manager(ModevoNode, ABC):
-    """A subclass gives `work`. The process ends when that returns."""
+    """The base of a node that runs episodes. A subclass gives `work`, and the process ends when that returns."""
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
@@ -50,7 +50,7 @@ class Manager(ModevoNode, ABC):
         """Do the job, on a thread of its own. `Interrupted` ends it quietly."""
 
     def protocol(self, controller: Controller, overrides: Overrides = ()) -> Task:
-        """Return a controller's test protocol for the world that is there, once there is one."""
+        """Wait for a world, and return the task on which this controller is tested in it."""
         world = self.episodes.description()
         task = task_for_test(controller, overrides, world.world)
         if world.lock_step and world.world not in task.worlds:  # the simulator still has another task's physics
@@ -58,11 +58,12 @@ class Manager(ModevoNode, ABC):
         return task
 
     def enter(self, state: str) -> None:
+        """Publish the job's new state, such as "evolving", on `~/state`."""
         self._state = state
         self._states.publish(String(data=state))
 
     def caption(self, **items: object) -> None:
-        """Say what is being shown, for the world to draw."""
+        """Publish what is being shown, as `name=value` lines for the world to draw."""
         self._captions.publish(String(data="\n".join(f"{name}={value}" for name, value in items.items())))
 
     def publish_results(self, results: dict[str, Result]) -> None:
@@ -70,7 +71,7 @@ class Manager(ModevoNode, ABC):
         self._test_results.publish(String(data=json.dumps(results)))
 
     def hold(self, before: Callable[[], None] = lambda: None) -> None:
-        """Wait here while paused, having called `before`. Raises `Interrupted` if the node is ending."""
+        """If the job is paused, call `before` and wait until it resumes. Raises `Interrupted` if the node is ending."""
         if self.paused and not self.stop_asked:
             before()
             state = self._state
@@ -85,7 +86,10 @@ class Manager(ModevoNode, ABC):
             raise Interrupted
 
     def examine(self, controller: Controller, task: Task, seed: int, speed: float) -> Result | None:
-        """Return the controller's result in the world; after a stop, over the episodes that were finished, if any."""
+        """Run the controller on unseen episodes in the world, and return its result.
+
+        After a stop, the result covers the episodes that were finished, and is None if there were none.
+        """
         self.enter("examining")
         self.episodes.cancelled = lambda: self.stop_asked
         episodes = unseen_seeds(seed, self.episode_count)[: 1 if task.deterministic else None].tolist()

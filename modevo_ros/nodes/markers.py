@@ -77,7 +77,10 @@ class Markers:
 
     @property
     def wanted(self) -> bool:
-        """Whether anyone is looking, and it is not too soon. A new viewer gets the whole scene with the next `show`."""
+        """Whether `show` should be called now: there is a subscriber, and the last picture is not too recent.
+
+        A new subscriber gets the whole scene with the next `show`.
+        """
         if (viewers := self._publisher.get_subscription_count()) != self._viewers:
             self._viewers, self._repeat_at, self._repeat_after = viewers, 0.0, FIRST_REPEAT
         return bool(viewers) and time.monotonic() >= self._rest_until
@@ -187,7 +190,7 @@ class HeardMarkers:
         return self._items("progress")
 
     def modules(self) -> dict[str, int]:
-        """Return, for each output that modules compete for, which one (from 0) has it."""
+        """Return the number of the winning module, from 0, for each output that modules compete for."""
         numbers = {name: value.removeprefix("module") for name, value in self._items("modules").items()}
         return {name: int(number) - 1 for name, number in numbers.items() if number.isdecimal()}
 

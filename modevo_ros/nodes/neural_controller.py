@@ -21,6 +21,8 @@ SOURCES = {"controller": "A file, run folder or shipped champion.", "controller_
 
 
 class NeuralController(ModevoNode):
+    """Holds one controller, which its parameters can replace. Its memory is cleared when a new episode begins."""
+
     def __init__(self) -> None:
         super().__init__("neural_controller")
         self._controller: Controller | None = None

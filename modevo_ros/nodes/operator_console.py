@@ -9,7 +9,7 @@ SERVICES = ("arm", "stop", "clear")
 
 
 def obey(visitor: Visitor, driver: str, words: list[str]) -> str:
-    """Carry out one command and give the driver's answer. No words at all mean stop, so Enter alone does it."""
+    """Carry out one command, and return the driver's answer. An empty command means stop, so Enter alone stops."""
     command, *rest = words or ["stop"]
     if command == "report":
         if reason := visitor.refusal(driver, report=" ".join(rest)):

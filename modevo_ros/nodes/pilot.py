@@ -8,7 +8,7 @@ from modevo_ros.runs.protocol import MAX_EPISODES, seed_for_test, unseen_seeds
 
 
 class Pilot(Manager):
-    """A robot gets one episode that never ends, and a simulator in lock-step one episode after another."""
+    """Runs one endless episode on a robot, or one episode after another in a simulator that is in lock-step."""
 
     def __init__(self) -> None:
         super().__init__("pilot")

@@ -85,7 +85,10 @@ def _status_when_cut_short(received: list[int]) -> int:
 
 
 def _watch(executable: str, ending: threading.Event, received: list[int]) -> None:
-    """End the process after its launcher: `ros2 launch` leaves its nodes behind on SIGTERM, and any does on SIGKILL."""
+    """Stop this process when its launcher dies, and force it out if it takes too long to end.
+
+    `ros2 launch` leaves its nodes behind on SIGTERM, and any launcher does on SIGKILL.
+    """
     launcher = os.environ.get(LAUNCHER_VARIABLE)
     while not ending.wait(POLL_SECONDS):
         if launcher and not _is_alive(launcher):

@@ -25,6 +25,8 @@ GOALS = 10  # kept for a moment, so that none is lost
 
 
 class RobotBridge(DriverNode):
+    """The node of `robot:=PROFILE`. It takes goals on `goal_pose`, and draws the robot on `markers`."""
+
     hardware: Bridge
 
     def __init__(self) -> None:

@@ -51,7 +51,7 @@ def command_topic(profile: Profile) -> Topic:
 
 
 class RobotTopics:
-    """The bridge's `Link`. `take` gets each sensor message's topic and plain value."""
+    """The bridge's `Link` to a robot. It calls `take` with the topic and the plain value of each sensor message."""
 
     def __init__(self, node: Node, take: Callable[[str, Any], None]) -> None:
         self._node, self._take, self._robot_time = node, take, Time()
@@ -80,7 +80,10 @@ class RobotTopics:
         self._commands.publish(message)
 
     def problems(self) -> list[str]:
-        """Two publishers of one sensor are two robots, as when a rehearsal shares a namespace with the real one."""
+        """Return what is wrong with the publishers and subscribers of the robot's topics.
+
+        Two publishers of one sensor are two robots, as when a rehearsal shares a namespace with the real one.
+        """
         node, command = self._node, self._command
         assert command is not None
         fix = "Check the robot's driver, and command_topic and command_type in the profile."

@@ -29,6 +29,8 @@ NANO = 10**9
 
 
 class Simulator(WorldNode):
+    """Runs a task's world, and takes one step for each action. Between episodes, `cmd_vel` drives its robot."""
+
     def __init__(self) -> None:
         super().__init__("simulator", lock_step=True)
         self._backend = self.setting("backend", "auto", "pybullet, native, or auto: pybullet if the task has it.")

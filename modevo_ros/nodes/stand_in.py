@@ -39,7 +39,7 @@ def rehearsed_task(node: ModevoNode) -> tuple[Controller, Task]:
 
 
 class StandIn(ModevoNode):
-    """It has the robot and the arena that a controller is tested in. Like a real robot, it keeps its last speed."""
+    """Simulates the robot and the arena that a controller is tested in. Like a real robot, it keeps its last speed."""
 
     def __init__(self) -> None:
         super().__init__("simulator")

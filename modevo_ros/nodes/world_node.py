@@ -34,7 +34,9 @@ def read_task(text: str) -> Task:
 
 
 class WorldNode(ModevoNode, ABC):
-    """A subclass gives `configure`, `begin`, `act` and perhaps `halt`, and calls `open` at the end of its `__init__`.
+    """The base of a node that gives observations and takes actions.
+
+    A subclass gives `configure`, `begin`, `act` and perhaps `halt`, and calls `open` at the end of its `__init__`.
 
     During an episode it calls `observe` for each control step and `finish` or `give_up` at the end.
 
@@ -162,7 +164,7 @@ class WorldNode(ModevoNode, ABC):
         self._descriptions.publish(description.message())
 
     def _on_request(self, changes: dict[str, Any]) -> None:
-        """A request that arrives twice has its effect once, so a manager may repeat one whose answer was lost."""
+        """Apply changed parameters. A repeated request has no effect, so a manager may resend an unanswered one."""
         speed, seed = checked_speed(changes.get("speed", self.speed)), changes.get("seed", self._seed)
         task, episode = changes.get("task", self._task_text), changes.get("episode", self._requested)
         if not 0 <= seed <= MAX_EPISODE_SEED:

@@ -31,6 +31,8 @@ Clock = Callable[[], float]
 
 
 class State(Enum):
+    """What a driven robot is doing, as the diagnostics report it."""
+
     READY = "ready"
     MOVING = "moving"
     STANDING = "standing"
@@ -77,7 +79,10 @@ class Host(Protocol):
 
 
 class Driver:
-    """Its host calls `cycle` once in each period of `robot_clock`, and `tick` every `TICK` seconds of `wall_clock`.
+    """Steps a robot: it reads the sensors, passes actions to the motors, and stops them when anything is wrong.
+
+    Its host calls `cycle` once in each control period of `robot_clock`, and `tick` every `TICK` seconds of
+    `wall_clock`.
 
     The two clocks differ only for a simulated robot. Until it is armed, it sends observations as previews.
 
@@ -117,6 +122,7 @@ class Driver:
         self.task, self.trial, self._settled = task, trial, self.wall_clock() + SETTLING
 
     def begin_episode(self, *, endless: bool = False) -> None:
+        """Stop, and begin a trial. The robot moves again once it is armed and has passed the checks."""
         self.guard.halt()
         self.trial.begin(endless=endless)
         self._proofs, self._settled = 0, self.wall_clock() + SETTLING
@@ -151,17 +157,20 @@ class Driver:
     # What the operator asks. Each returns the answer, or raises `ModevoError` with the reason for a refusal.
 
     def arm(self) -> str:
+        """Let the robot move, unless a check fails or the last trial still needs its report."""
         if self._awaits_report:
             raise ModevoError(f"Not armed: the last trial has no report. Write: {self.trial.question()}.")
         self.guard.arm([] if self.guard.live else self._failed_checks())
         return "Armed."
 
     def stop(self, reason: str) -> str:
+        """Brake, and refuse to arm until `clear` is called."""
         self.guard.stop(reason)
         self._say(f"Stopped ({reason}). Nothing moves until `clear` and then `arm`.")
         return "Stopped."
 
     def clear(self) -> str:
+        """Take back a stop. The robot must then be armed again."""
         if not self.guard.latch:
             return "There is no stop to clear."
         self.guard.clear()
@@ -234,7 +243,7 @@ class Driver:
 
     @contextmanager
     def pause_on_hardware_error(self) -> Iterator[None]:
-        """Put this around any use of the hardware: a `HardwareError` then pauses the robot."""
+        """Pause the robot if the enclosed code raises `HardwareError`. Put it around any use of the hardware."""
         try:
             yield
         except HardwareError as error:

@@ -138,6 +138,7 @@ _ACTIVATIONS = {
 
 
 def _statements(unit: Unit, weights: Iterator[float]) -> Iterator[str]:
+    """Yield the lines of C that compute one unit. A sum takes its weights from `weights`."""
     sources = [f"n[{row}]" for row in unit.sources]
     store = f"n[{unit.target}] = {_ACTIVATIONS[unit.activation]};"
     if unit.kind == Kind.SUM:
@@ -200,7 +201,7 @@ def c_files(controller: Controller) -> dict[str, str]:
 
 
 def export(controller: Controller, folder: Path, *, force: bool = False) -> list[Path]:
-    """Write both files into `folder`, and return their paths. Only with `force` do they replace a user's own."""
+    """Write both files into `folder`, and return their paths. A user's own files are replaced only with `force`."""
     files = c_files(controller)
     write_outputs(folder / "controller.c", files, force=force)
     return [folder / name for name in files]

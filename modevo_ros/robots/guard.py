@@ -17,7 +17,9 @@ CLOCK_STEP = 0.025  # ...to advance by this much, as under a tenth of real time
 
 
 class Guard:
-    """Calls `brake` whenever the robot must stop. A command's age is in the robot's time, and a pause's in real time.
+    """Keeps track of whether the robot may move, and calls `brake` whenever it must stop.
+
+    A command's age is measured by the robot's clock, and the length of a pause by the wall clock.
 
     Attributes:
         armed: The operator wants the robot to move.
@@ -32,6 +34,7 @@ class Guard:
         self._repeats = 0
 
     def arm(self, problems: Sequence[str]) -> None:
+        """Note that the operator wants the robot to move. Raises `ModevoError` after a stop, or for any `problems`."""
         if self.latch:
             raise ModevoError(f"Not armed: the robot was stopped ({self.latch}). Clear that first.")
         if problems:
@@ -39,6 +42,7 @@ class Guard:
         self.armed = True
 
     def go_live(self) -> None:
+        """Let the robot move if it is armed. Call it when all the checks have passed."""
         self.live = self.armed
 
     def halt(self) -> None:
@@ -48,6 +52,7 @@ class Guard:
             self._stop_motors()
 
     def disarm(self) -> None:
+        """Stop, and stay still until the operator arms the robot again."""
         self.armed = False
         self.halt()
 
@@ -57,6 +62,7 @@ class Guard:
         self._stop_motors()
 
     def clear(self) -> None:
+        """Take back a `stop`, so that the robot can be armed again."""
         self.latch = ""
 
     def commanded(self, now: float) -> None:
@@ -68,6 +74,7 @@ class Guard:
         self._commanded, self._paused, self._repeats = None, None, 0
 
     def is_overdue(self, now: float, period: float) -> bool:
+        """Return whether the last command has outlived its control period by more than `LATENESS`."""
         return self._commanded is not None and now - self._commanded > period + LATENESS
 
     def pause(self, now: float) -> None:
@@ -81,6 +88,7 @@ class Guard:
         return self._paused is not None
 
     def has_paused_too_long(self, now: float) -> bool:
+        """Return whether the pause has lasted more than `LONGEST_PAUSE`."""
         return self._paused is not None and now - self._paused > LONGEST_PAUSE
 
     def repeat_brake(self) -> None:
@@ -117,7 +125,7 @@ class ClockWatch:
 
 
 def reading_problem(values: Sequence[float], ports: Ports) -> str | None:
-    """Return why no controller can take these values of its inputs, if there is a reason."""
+    """Return why a controller cannot take these values as its inputs, or None if it can."""
     if len(values) != len(ports):
         return f"There are {len(values)} readings for {len(ports)} inputs."
     for value, port in zip(values, ports, strict=True):

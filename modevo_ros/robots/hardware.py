@@ -19,7 +19,10 @@ class HardwareError(ModevoError):
 
 
 class Hardware(ABC):
-    """A subclass gives `configure`, `read`, `apply` and `brake`. No method may block for more than about 0.1 s."""
+    """A robot's sensors and motors, as the driver uses them.
+
+    A subclass gives `configure`, `read`, `apply` and `brake`. No method may block for more than about 0.1 s.
+    """
 
     @abstractmethod
     def configure(self, task: "Task") -> None:
@@ -27,11 +30,18 @@ class Hardware(ABC):
 
     @abstractmethod
     def read(self) -> Sequence[float]:
-        """Return fresh values of the task's inputs, in order, or raise `HardwareError`. Never an old or guessed one."""
+        """Return fresh values of the task's inputs, in their order and units, or raise `HardwareError`.
+
+        Never return an old or a guessed value.
+        """
 
     @abstractmethod
     def apply(self, action: Sequence[float], trial: "Trial") -> Procedure | None:
-        """Command the motors, or return a procedure to run. `action` is finite and within the task's limits."""
+        """Command the motors, or return a procedure for the driver to run.
+
+        `action` has one value for each of the task's outputs, in its unit. Each is finite and within the output's
+        limits.
+        """
 
     @abstractmethod
     def brake(self) -> None:
@@ -42,7 +52,7 @@ class Hardware(ABC):
         return ()
 
     def problems(self) -> list[str]:
-        """Return its own reasons not to move now. It is asked in every cycle."""
+        """Return the hardware's own reasons not to move now, as sentences. The driver asks in every cycle."""
         return []
 
     def reason_to_stand(self, trial: "Trial") -> str:

@@ -1,4 +1,4 @@
-"""The score of an episode on a robot, which cannot know its own ground truth: part is sensed, and part reported."""
+"""The score of an episode on a robot. The robot senses part of it, and the operator reports the rest."""
 
 import math
 from collections import defaultdict
@@ -12,7 +12,7 @@ from modevo_ros.tasks.world import World
 
 
 class Trial:
-    """Keeps one task's episodes, one after another.
+    """Counts the steps and the measures of a task's current episode.
 
     Attributes:
         own: The measures that need no operator.
@@ -38,6 +38,7 @@ class Trial:
             self._reckoning.reset(0)
 
     def step(self, action: Sequence[float]) -> None:
+        """Count a control step with this action, and update the measures that follow from the actions alone."""
         self.steps += 1
         if self.steps >= self.task.steps:
             self.end()
@@ -52,10 +53,11 @@ class Trial:
 
     @property
     def needs_report(self) -> bool:
+        """Whether the operator must report some measure before the episode can be scored."""
         return bool(self._asked)
 
     def question(self) -> str:
-        """How to write the report."""
+        """Return the words that tell the operator how to write the report."""
         needed = "".join(f" {name}=N" for name in self._needed)
         faults = ", ".join(name for name in self._asked if name not in self._needed)
         return f"report{needed}" + (
@@ -63,7 +65,7 @@ class Trial:
         )
 
     def tally(self, report: str = "") -> Tally:
-        """The whole tally, given the operator's `name=value` words. A fault that is left out did not happen."""
+        """Return the whole tally, given the operator's `name=value` words. A fault that is left out did not happen."""
         reported: dict[str, float] = {}
         for word in report.split():
             name, _, text = word.partition("=")
@@ -77,7 +79,7 @@ class Trial:
         return Tally(self.steps, {name: reported.get(name, self.sensed[name]) for name in self.task.measures})
 
     def _value(self, name: str, text: str) -> float:
-        """A count has a limit, since a slip of the finger must not make a champion."""
+        """Return a reported number. A count has a limit, since a slip of the finger must not make a champion."""
         value, most = scalar(text), self._limits[name]
         if most is None and not (type(value) in (int, float) and math.isfinite(value)):
             raise ModevoError(f"'{name}={text}' is not a number. Write it as in {name}=0.8.")

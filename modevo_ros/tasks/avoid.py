@@ -24,7 +24,7 @@ class State(WheeledState):
 
 @dataclass(frozen=True)
 class Avoid(WheeledTask):
-    """A success enters half of the floor's cells and touches nothing."""
+    """Explore the arena. An episode succeeds if the robot enters half of the floor's cells and touches nothing."""
 
     name: ClassVar[str] = "avoid"
     measures: ClassVar[tuple[str, ...]] = ("cells", "cruised", *CONTACTS)
@@ -34,7 +34,10 @@ class Avoid(WheeledTask):
 
     @stage
     def referee(self, s: State) -> None:
-        """A step of full speed straight ahead adds 1 to `cruised`. The root makes even a slight curve cost."""
+        """Count the cells entered and the distance cruised, and end the episode at a touch.
+
+        A step at full speed straight ahead adds 1 to `cruised`. The square root makes even a slight curve cost.
+        """
         robot, room, stride = s.robot, self.plan.room, self.profile.max_speed * self.period
         ahead = (robot.x - s.previous.x) * cos(robot.heading) + (robot.y - s.previous.y) * sin(robot.heading)
         turning = abs(wrap(robot.heading - s.previous.heading)) * (0.5 * self.profile.wheel_base / stride)

@@ -23,7 +23,10 @@ class State(WheeledState):
 
 @dataclass(frozen=True)
 class Discriminate(WheeledTask):
-    """The robot is by a cylinder when the gap is under its own diameter. A success is there for the last 100 steps."""
+    """Find a cylinder and stay by it. An episode succeeds if the robot is by one for its last 100 steps.
+
+    The robot is by a cylinder when the gap between them is under its own diameter.
+    """
 
     name: ClassVar[str] = "discriminate"
     measures: ClassVar[tuple[str, ...]] = ("beside", "stayed", *CONTACTS)

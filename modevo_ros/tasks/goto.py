@@ -30,7 +30,7 @@ class State(GoalState):
 
 @dataclass(frozen=True)
 class Goto(GoalTask):
-    """An episode ends at the goal, which is a success, at the first touch, or after `steps`."""
+    """Drive to the goal. An episode ends there, which is a success, or at the first touch, or after `steps`."""
 
     name: ClassVar[str] = "goto"
     measures: ClassVar[tuple[str, ...]] = ("arrived", "remaining", "crowding", "wobble", *CONTACTS)
@@ -76,7 +76,7 @@ class Goto(GoalTask):
         return {"time_s": tally.steps * self.period}
 
     def operator_reports(self) -> dict[str, int | None]:
-        """Nobody can judge crowding by eye, so it is asked for only if it counts."""
+        """Return the measures to report. Crowding is hard to judge by eye, so it is asked for only if it is scored."""
         reports = super().operator_reports()
         return {name: most for name, most in reports.items() if name != "crowding" or self.score[name]}
 

@@ -28,14 +28,17 @@ class Freedom(NamedTuple):
 
 
 class Alarm:
-    """Rings at evenly spaced steps of an episode."""
+    """The state of an event that comes at evenly spaced steps. `rung` counts how often it has come."""
 
     rung: Lanes
 
 
 @inline
 def rings(alarm: Alarm, s: Episode, first: int, interval: int, limit: int) -> Mask:
-    """True at step `first` and every `interval` steps after it, but not at the last, which no action follows."""
+    """Return whether the alarm rings at this step, and count it if so.
+
+    It rings at step `first` and every `interval` steps after it, but not at step `limit`, which no action follows.
+    """
     ringing = (s.steps >= first + interval * alarm.rung) & (s.steps < limit)
     alarm.rung = where(ringing, alarm.rung + 1.0, alarm.rung)
     return ringing
@@ -43,17 +46,20 @@ def rings(alarm: Alarm, s: Episode, first: int, interval: int, limit: int) -> Ma
 
 @inline
 def within(deviation: Lanes, bound: float) -> Mask:
-    """False for NaN."""
+    """Return whether a deviation is within ± `bound`. NaN is not."""
     return abs(deviation) <= bound
 
 
 def measures_of(freedoms: tuple[Freedom, ...]) -> tuple[str, ...]:
+    """Return the names of the measures: each freedom's sum of squares, and then each one's last deviation."""
     return tuple(freedom.name + suffix for suffix in ("_squares", "") for freedom in freedoms)
 
 
 @dataclass(frozen=True)
 class Regulation(Task):
-    """An episode succeeds if every degree of freedom stays within its bound to the end.
+    """A task that holds its `freedoms` at their targets.
+
+    An episode succeeds if every degree of freedom stays within its bound to the end.
 
     The score terms, of which the first two sum to the paper's fitness:
 
@@ -72,7 +78,7 @@ class Regulation(Task):
         return tuple(Port(name, unit, -span, span) for name, unit, _, span in self.freedoms)
 
     def failures(self, tally: Tally) -> NamedValues:
-        """The kernels compare in float32, so this does too."""
+        """Return whether each degree of freedom ended out of bounds, compared in float32 as the kernels do."""
         return {
             f"{name}_out_of_bounds": ~(np.abs(tally[name]) <= float(np.float32(bound)))
             for name, _, bound, _ in self.freedoms
@@ -83,7 +89,7 @@ class Regulation(Task):
         return ~np.any(list(self.failures(tally).values()), axis=0)
 
     def steps_survived(self, tally: Tally) -> Any:
-        """Return the steps that ended within bounds."""
+        """Return the number of steps that ended within bounds."""
         return tally.steps - 1 + self.survived(tally)
 
     def terms(self, tally: Tally) -> NamedValues:
@@ -106,7 +112,7 @@ class Regulation(Task):
         return {"survival": self.steps_survived(tally) / self.steps, **errors, "total_error": self._total_error(tally)}
 
     def baselines(self) -> dict[str, Controller]:
-        """The shipped PID, and the same with no gain. A user's subclass has none."""
+        """Return the shipped PID controller, and the same with no gain. A user's subclass has none."""
         path = resource("config") / "baselines" / f"{self.name}.json"
         if not path.is_file():
             return {}

@@ -55,7 +55,7 @@ class Shape:
 
     @property
     def is_drawable(self) -> bool:
-        """False for lines without points, and for the NaN or infinity that a blown-up simulation leaves behind."""
+        """Whether it can be drawn. It cannot if it is lines without points, or has a number that is not finite."""
         numbers = itertools.chain(self.position, self.orientation, self.size, self.color, *self.points)
         return (self.kind != "lines" or len(self.points) > 1) and math.isfinite(sum(numbers))
 
@@ -111,7 +111,10 @@ def along_arrow(arrow: Shape, distance: float) -> Vector:
 
 
 def bounding_box(shapes: Iterable[Shape]) -> Bounds:
-    """Return the box around one or more drawable shapes. A round shape counts as the box that holds it."""
+    """Return the box around one or more drawable shapes, of shape (2, 3) in metres.
+
+    A round shape counts as the box that holds it.
+    """
     points: list[Vector] = []
     for shape in shapes:
         if shape.kind == "lines":
@@ -134,7 +137,7 @@ def extent_of(bounds: Bounds) -> float:
 
 
 def robot_in(shapes: Iterable[Shape]) -> Shape | None:
-    """Return the shape that stands for the robot, if there is one."""
+    """Return the first shape of the group "robot", which stands for the whole robot, or None."""
     return next((shape for shape in shapes if shape.group == "robot"), None)
 
 

@@ -15,7 +15,7 @@ PIECES, SEGMENTS_A_PIECE = 25, 20
 
 
 class Trail:
-    """One episode's trail. It is in pieces of which only the newest changes, and that one replaces the oldest."""
+    """One episode's trail. It is kept in pieces, so that only the newest changes; a new piece replaces the oldest."""
 
     def __init__(self) -> None:
         self._pieces: dict[int, Shape] = {}

@@ -37,7 +37,9 @@ class Link(Protocol):
 
 
 class Bridge(Hardware):
-    """Ages go by arrival here, on `clock`, so the robot's own clock need not agree.
+    """A wheeled robot behind the topics of its own ROS driver.
+
+    A reading's age counts from its arrival here, by `clock`, so the robot's own clock need not agree.
 
     Args:
         robot: The robot's profile. Without one, it is taken to be the robot that the controller was evolved for.
@@ -106,7 +108,7 @@ class Bridge(Hardware):
         return " ".join(filter(None, (each.reason_to_stand(trial) for each in self.inputs.values())))
 
     def apply(self, action: Sequence[float], trial: Trial) -> None:
-        """Whatever the controller says, the robot only turns rather than drive towards what may be hidden."""
+        """Command the wheels. Whatever the controller says, the robot only turns if its way may hide an obstacle."""
         left, right = limited(self.profile, *action)
         speed, self._has_moved = (left + right) / 2, True
         is_blocked = any(each.is_blocked(speed) for each in self.inputs.values())

@@ -16,7 +16,7 @@ Point = tuple[float, float]
 
 
 class Range(NamedTuple):
-    """What matters of a `sensor_msgs/Range`, under its names, in metres."""
+    """The fields of a `sensor_msgs/Range` that the bridge uses, in metres."""
 
     range: float
     min_range: float
@@ -24,7 +24,7 @@ class Range(NamedTuple):
 
 
 class Odometry(NamedTuple):
-    """Where the robot is in the frame of this name."""
+    """The robot's x and y in metres and its heading in radians, in the named frame."""
 
     frame: str
     place: Place
@@ -35,7 +35,7 @@ class Odometry(NamedTuple):
 
 
 class Goal(NamedTuple):
-    """Where it should go, in metres in the frame of this name."""
+    """The point that the robot should drive to, in metres in the named frame."""
 
     frame: str
     point: Point
@@ -76,7 +76,7 @@ class Input(ABC):
 
 
 class Ranges(Input):
-    """A `Range` topic for each sensor."""
+    """Range sensors, each with a `Range` topic of its own."""
 
     def __init__(self, task: WheeledTask, profile: Profile) -> None:
         self._readers = {sensor.name: RangeReader(profile) for sensor in profile.sensors}

@@ -22,7 +22,9 @@ _RADIANS_A_POSITION = protocol.arm_angle(1) - protocol.arm_angle(0)
 
 
 class Firmware:
-    """Answers requests. It has no watchdog, since no client of the real one shows any: wheels keep their speed.
+    """Answers requests as a Khepera does.
+
+    It has no watchdog, since no client of the real one shows any: the wheels keep their speed.
 
     Args:
         report: Hears of each event in the arena, such as "released" or "hit_wall".
@@ -44,10 +46,11 @@ class Firmware:
             self.machine.alter(self.settings.sensors, self.settings.seed)
 
     def wire_time(self, data: bytes) -> float:
+        """Return how many seconds these bytes take on the serial line."""
         return len(data) * protocol.BITS_A_BYTE / self.settings.baud
 
     def answer(self, line: bytes) -> bytes:
-        """Obey one request, given without its line end, and give the bytes that come back."""
+        """Obey one request, given without its line end, and return the bytes that come back."""
         faults, chance = self.settings.faults, self._random.random
         reply = ERROR if chance() < faults.error else self._reply(line)
         if chance() < faults.garbage:
@@ -61,6 +64,7 @@ class Firmware:
         return earlier if self._withheld else earlier + reply
 
     def garbage(self, count: int) -> bytes:
+        """Return `count` random bytes that no reply contains."""
         return bytes(self._random.choices(STRAY_BYTES, k=count))
 
     def _reply(self, line: bytes) -> bytes:

@@ -44,7 +44,10 @@ def _collector(client: Client, settings: Emulation) -> Collector:
 
 
 class Machine:
-    """`events` counts what happened since `lay_out`, under the task's names; `report` hears of each."""
+    """The emulated Khepera's body in its arena.
+
+    `events` counts what has happened since `lay_out`, under the task's names, and `report` is called for each event.
+    """
 
     def __init__(self, settings: Emulation, report: Callable[[str], None]) -> None:
         self.report, self.time = report, 0.0
@@ -66,6 +69,7 @@ class Machine:
         self.alter(settings.sensors, settings.seed)
 
     def alter(self, sensors: Alteration, seed: int) -> None:
+        """Replace the infrared sensors with altered ones, whose noise comes from this seed."""
         rays = replace(
             KHEPERA_RAYS,
             reaches=tuple(reach + sensors.reach for reach in KHEPERA_RAYS.reaches),
@@ -76,19 +80,21 @@ class Machine:
         self._noise = SensorNoise(len(rays.aims), sensors.noise, seed % 2**32)
 
     def proximity(self) -> list[float]:
+        """Return the eight infrared readings, from 0 to 1, with noise."""
         return self._noise(self._gain * self._infrared.read()).tolist()
 
     def travel(self) -> Pair:
-        """Of each wheel's rim, m."""
+        """Return how far the left and the right wheel's rim have turned, in metres."""
         left, right = self.collector.robot.travel()
         return left + self._travelled[0], right + self._travelled[1]
 
     def drive(self, left: float, right: float) -> None:
+        """Set the wheels' speeds in m/s, and drop any target of `go_to`."""
         self.speeds, self.target = (left, right), None
         self.collector.robot.drive(left, right)
 
     def go_to(self, left: float, right: float) -> None:
-        """Drive until `travel` gives this."""
+        """Drive until `travel` returns these distances, in metres."""
         self.target = (left, right)
 
     def run_until(self, time: float) -> None:

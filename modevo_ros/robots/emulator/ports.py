@@ -18,7 +18,7 @@ IDLE = 0.025  # seconds between physics steps while no request comes
 
 
 def _requests(data: bytes) -> tuple[list[bytes], bytes]:
-    """The complete lines in `data`, and the start of the next."""
+    """Return the complete lines in `data`, and the start of the next."""
     *lines, rest = re.split(rb"[\r\n]", data)
     return [line for line in lines if line], rest[-protocol.MAX_LINE :]
 
@@ -53,7 +53,7 @@ class Terminal:
         self._catch_up(due)
 
     def _answer(self, request: bytes, start: float) -> float:
-        """Gives the time at which the wire is free again."""
+        """Answer a request whose first byte came at `start`, and return the time at which the wire is free again."""
         firmware = self.firmware
         received = start + firmware.wire_time(request + b"\n")
         self._catch_up(received)
@@ -84,7 +84,7 @@ class Terminal:
 
 
 class DirectPort:
-    """A port and its clock in one, where waiting costs only the physics. It runs an hour's trials in minutes."""
+    """A port to the emulator that is also its own clock, so that waiting costs only the physics."""
 
     name = "emulator"
 
@@ -92,6 +92,7 @@ class DirectPort:
         self.firmware, self._now, self._replies = firmware, firmware.machine.time, b""
 
     def link(self) -> Link:
+        """Return a link that uses this as both its port and its clock."""
         return Link(self, clock=self)
 
     def monotonic(self) -> float:
@@ -116,4 +117,4 @@ class DirectPort:
         self._replies = b""
 
     def close(self) -> None:
-        """The firmware outlives its hosts."""
+        """Do nothing, since the firmware outlives its hosts."""

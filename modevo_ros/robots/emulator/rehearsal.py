@@ -17,7 +17,10 @@ SETTLE_TIME = 2.0  # for the last cylinder to come to rest; ours
 
 
 def rehearse(controller: Controller, task: Khepera, emulation: Emulation, connection: Connection) -> Tally:
-    """One trial, with the emulator's ground truth in place of an operator, who would end it at the first fault."""
+    """Run one trial on the emulator, and return its tally.
+
+    The emulator's ground truth takes the place of an operator, who would end the trial at the first fault.
+    """
     firmware = Firmware(emulation)
     port, events = DirectPort(firmware), firmware.machine.events
     hardware = KheperaHardware(KheperaRobot(port.link(), connection))

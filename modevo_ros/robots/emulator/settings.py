@@ -35,6 +35,8 @@ class Faults:
 
 @dataclass(frozen=True)
 class Emulation:
+    """The emulated robot, its scene and its faults."""
+
     scene: Literal["arena", "wall", "cylinder"] = setting(
         "arena", "A random arena, or the robot facing and touching one object, as calibration needs."
     )
@@ -47,4 +49,5 @@ class Emulation:
     faults: Faults = field(default_factory=Faults)
 
     def with_(self, overrides: Overrides) -> "Emulation":
+        """Return a copy of these settings with `overrides` applied."""
         return parse(Emulation, merge(plain(self), overrides), "emulator")

@@ -49,7 +49,9 @@ class Link(Protocol):
 
 
 class Joints(Hardware):
-    """A stop is zero for velocity and for effort. For position it is the pose in which the robot is.
+    """A jointed robot that gives `joint_states` and takes the commands of a forward controller.
+
+    Under velocity or effort commands, a stop is zero for each joint. Under position commands, it is the present pose.
 
     Attributes:
         states: Give it each `joint_states` message.
@@ -79,7 +81,7 @@ class Joints(Hardware):
         return task.measures
 
     def aim(self, frame: str, point: Triple) -> None:
-        """Take a new target in place of any other, or raise `ModevoError` and go on as before."""
+        """Take a new target, in metres in the named frame, or raise `ModevoError` and keep the old one."""
         if not isinstance(self.task, Reach):
             raise ModevoError(f"The target is refused: the task {self.task.name} takes none.")
         try:
@@ -137,7 +139,10 @@ class Joints(Hardware):
         return self._sensed.inputs
 
     def reason_to_stand(self, trial: Trial) -> str:
-        """At its target, a robot that zero would not keep there goes on working, and so does any in a trial."""
+        """Return why the robot stands still: it has no target, or has settled at its target.
+
+        The controller stays at work at the target during a trial, and on a robot that a stop would not hold in place.
+        """
         if not isinstance(task := self.task, Reach):
             return ""
         if self.target is not None and trial.endless and task.is_servoed and self._referee.settled >= task.stay_steps:
@@ -166,7 +171,7 @@ class Joints(Hardware):
             self.target, self._idle = None, NO_TARGET
 
     def brake(self) -> None:
-        """Send nothing to a controller whose layout is unknown or wrong: zero may be a position to it."""
+        """Command a stop, unless the controller's layout is unknown or wrong, since it may take zero for a position."""
         if self.task.mode == "position" and self._commander.set_points is not None:
             self._hold_here()
         with suppress(HardwareError):

@@ -1,4 +1,4 @@
-"""What the numbers in a forward command controller's message mean. It is asked or told, and never guessed."""
+"""What the numbers in a forward command controller's message mean. The driver asks or is told, and never guesses."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple

@@ -21,7 +21,9 @@ class _State:
 
 
 class JointStates:
-    """Ages go by arrival, on `clock`, so the robot's own clock need not agree.
+    """The latest position and velocity of each of a task's joints.
+
+    A state is too old `timeout` seconds after its arrival, by `clock`, so the robot's own clock need not agree.
 
     A joint whose messages have no velocity, or NaN as ros2_control gives for one that it lacks, gets the change in its
     position over at least half a period.
@@ -65,7 +67,10 @@ class JointStates:
         state.position, state.arrival = position, now
 
     def read(self, names: Sequence[str]) -> tuple[list[float], list[float], float]:
-        """Return these joints' positions and velocities, and the age of the oldest, or raise `HardwareError`."""
+        """Return these joints' positions and velocities in SI units, and the age of the oldest state in seconds.
+
+        Raises `HardwareError` if a state is missing, too old, not finite or has leapt.
+        """
         now, states = self._clock(), self._states
         if silent := [name for name in names if name not in states or now - states[name].arrival > self._timeout]:
             others = ", ".join(sorted({*states, *self._strangers}.difference(silent)))

@@ -9,7 +9,9 @@ from modevo_ros.tasks.jointed.reach import Reach
 
 
 def placed_target(task: Reach, frame: str, point: Triple) -> Array:
-    """Return a point in the frame of this name as a target. Raises `ModevoError` for one that is plainly out of reach.
+    """Return a point of the named frame as a target in the root link's frame, of shape (3,) in metres.
+
+    Raises `ModevoError` for one that is plainly out of reach.
 
     A controller has never met such a target, so what it would do is unknown.
     """
@@ -30,5 +32,5 @@ def placed_target(task: Reach, frame: str, point: Triple) -> Array:
 
 
 def words(point: Triple | Array) -> str:
-    """Return a point as messages give it."""
+    """Return a point as text for a message, such as "(0.10, 0.00, 0.25)"."""
     return "({:z.2f}, {:z.2f}, {:z.2f})".format(*point)

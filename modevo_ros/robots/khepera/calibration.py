@@ -23,7 +23,7 @@ SPARE_TIME = 2.0  # a turn may take this many times its due
 
 @dataclass(frozen=True)
 class Survey(Connection):
-    """The defaults are the grid of Nolfi's tables."""
+    """The settings of `modevo calibrate`. The defaults are the grid of Nolfi's tables."""
 
     angles: int = setting(180, "Angles in a turn.", low=8, high=720)
     distances: int = setting(20, "Turns, each further from the object.", low=2, high=100)
@@ -34,7 +34,9 @@ class Survey(Connection):
 
 
 def measure(robot: KheperaRobot, survey: Survey, progress: Callable[[], object] = lambda: None) -> Samples:
-    """The robot must touch the object and face it squarely. `progress` is called after each turn.
+    """Return the readings of the object ahead, at each of the survey's distances and angles.
+
+    The robot must touch the object and face it squarely. `progress` is called after each turn.
 
     Turns alternate in direction, so that the cable does not wind up and an error in the wheel base does not add up.
     """
@@ -78,7 +80,10 @@ def _check_facing(robot: KheperaRobot) -> None:
 
 
 def _turn(robot: KheperaRobot, survey: Survey, facing: list[int], turn: int, outward: bool) -> Floats:
-    """Readings of shape (angles, sensors). Turning anticlockwise by an angle puts the object that far clockwise."""
+    """Make one full turn on the spot, and return its readings, of shape (angles, sensors).
+
+    Turning anticlockwise by an angle puts the object that far clockwise.
+    """
 
     def share_turned() -> float:
         left, right = (protocol.wrapped(now - zero) for now, zero in zip(robot.counters(), facing, strict=True))
@@ -107,7 +112,7 @@ def _turn(robot: KheperaRobot, survey: Survey, facing: list[int], turn: int, out
 
 
 def _on_grid(shares: np.ndarray, rows: np.ndarray, angles: int) -> Floats:
-    """The mean of the readings nearest to each angle; an angle that has none lies between its neighbours."""
+    """Return the mean of the readings nearest to each angle, and interpolate for an angle that has none."""
     around = np.sort(shares % 1)
     if not len(around) or 2 * math.pi * np.diff(around, append=around[0] + 1).max() > WIDEST_HOLE:
         raise ModevoError("Too few readings came in a turn. Check the cable, or lower `speed`.")

@@ -15,7 +15,7 @@ from modevo_ros.tasks.wheeled.task import WheeledTask
 
 
 class KheperaHardware(Hardware):
-    """`odometry`, `proximity` and `holding` are as of the last `read`."""
+    """A Khepera on a serial port. `odometry`, `proximity` and `holding` are those of the last `read`."""
 
     def __init__(self, robot: KheperaRobot) -> None:
         self.robot, self.odometry, self.holding = robot, Odometry(), False
@@ -38,7 +38,7 @@ class KheperaHardware(Hardware):
         return ("picked",) if "picked" in task.measures else ()
 
     def read(self) -> list[float]:
-        """The infrared comes last, so that it is freshest."""
+        """Return the task's inputs. The infrared is read last, so that it is the freshest."""
         robot = self.robot
         self.odometry.update(robot.counters(), robot.link.clock.monotonic())
         self.holding = bool(self._goal) and robot.barrier()
@@ -49,13 +49,14 @@ class KheperaHardware(Hardware):
         return self.robot.stow() if self.robot.gripper_version else None
 
     def apply(self, action: Sequence[float], trial: Trial) -> Procedure | None:
-        """As in the simulators, a gripper procedure takes the place of a step's driving."""
+        """Drive, or return a gripper procedure, which takes the place of a step's driving as in the simulators."""
         if self._goal and action[RELEASE if self.holding else PICK_UP] > 0.5:
             return self._release(trial) if self.holding else self._pick_up(trial)
         self.drive(action[LEFT], action[RIGHT])
         return None
 
     def drive(self, left: float, right: float) -> None:
+        """Set the wheels' speeds in m/s, slowed to the robot's limits."""
         self.robot.drive(*limited(self._limits, left, right))
 
     def brake(self) -> None:
@@ -69,7 +70,7 @@ class KheperaHardware(Hardware):
         trial.sensed["picked"] += self.robot.barrier(TRIES)
 
     def _release(self, trial: Trial) -> Procedure:
-        """Only the operator sees where the cylinder falls, so any release counts towards the trial's end."""
+        """Let go of the cylinder. Only the operator sees where it falls, so any release counts towards the end."""
         yield from self.robot.release()
         trial.sensed["let_go"] += 1
         if trial.sensed["let_go"] >= self._goal:

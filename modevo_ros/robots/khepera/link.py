@@ -29,11 +29,12 @@ _HINTS = {
 
 
 def reply_timeout(baud: int) -> float:
+    """Return how many seconds to wait for a reply at this baud rate."""
     return PATIENCE + LONGEST_EXCHANGE * protocol.BITS_A_BYTE / baud
 
 
 def open_port(name: str, baud: int) -> serial.Serial:
-    """The port as a Khepera needs it, locked against a second driver."""
+    """Return the serial port, set up as a Khepera needs it and locked against a second driver."""
     timeout = reply_timeout(baud)
     try:
         port = serial.Serial(name, baud, stopbits=2, timeout=timeout, write_timeout=timeout, exclusive=True)
@@ -47,7 +48,7 @@ def open_port(name: str, baud: int) -> serial.Serial:
 
 
 class Link:
-    """One request at a time.
+    """Sends a Khepera one request at a time, and reads its reply.
 
     After a failure a late reply may still come, and would pass for the next one. So the link first asks for the
     version and drops everything before that answer: the robot replies in order.
@@ -62,10 +63,11 @@ class Link:
         self._in_step = False
 
     def ask(self, request: Request, tries: int = 1) -> tuple[int, ...]:
-        """The reply's values. Raises `ReplyError` if every try fails, and `ModevoError` if the port is gone."""
+        """Return the reply's values. Raises `ReplyError` if every try fails, and `ModevoError` if the port is gone."""
         return self.exchange(request, protocol.parse_reply, tries)
 
     def exchange(self, request: Request, parse: Callable[[Request, bytes], Reply], tries: int = 1) -> Reply:
+        """Do as `ask` does, but return what `parse` makes of the reply."""
         for _ in range(tries - 1):
             with contextlib.suppress(ReplyError):
                 return self.exchange(request, parse)
@@ -79,7 +81,7 @@ class Link:
         return reply
 
     def shout(self, request: Request) -> None:
-        """Send at once, even to a robot that does not answer. Twice, in case noise spoils the first."""
+        """Send a request at once, even to a robot that does not answer. It goes twice, in case noise spoils one."""
         self._in_step = False
         with self._plugged():
             for _ in range(2):

@@ -14,7 +14,7 @@ MAX_RANGE = 0.04  # the paper's
 
 
 class Odometry:
-    """From the wheels' counters, with the origin where they were first read."""
+    """A Khepera's pose, worked out from its wheels' counters. The origin is where they were first read."""
 
     def __init__(self) -> None:
         self.place = (0.0, 0.0, 0.0)  # x and y in metres, and the heading
@@ -22,6 +22,7 @@ class Odometry:
         self._last: tuple[Sequence[int], float] | None = None
 
     def update(self, counters: Sequence[int], now: float) -> None:
+        """Move the pose on to these readings of the left and right counter, taken at `now` seconds."""
         before, then = self._last or (counters, now - body.PERIOD)
         self._last = counters, now
         left, right = (protocol.wrapped(new - old) * protocol.TICK for new, old in zip(counters, before, strict=True))
@@ -34,7 +35,10 @@ class Odometry:
         self._speed, self._turn_rate = ahead / (now - then), turn / (now - then)
 
     def body(self, arm: float, opening: float, readings: Sequence[float]) -> Body:
-        """With the arm `arm` radians above level, `opening` metres between the fingers, and these IR readings."""
+        """Return the robot's state, with these infrared readings from 0 to 1.
+
+        The arm is `arm` radians above level, and the fingers are `opening` metres apart.
+        """
         x, y, heading = self.place
         finger = (body.FINGER_OPENING - opening) / 2
         joints = (*(travel / body.WHEEL_RADIUS for travel in self._travel), arm, finger, finger)
@@ -44,7 +48,7 @@ class Odometry:
 
 
 def _range(index: int, reading: float) -> RangeReading:
-    """It is for display: a wall's colour changes the gap that a reading stands for."""
+    """Return an infrared reading as the distance to a wall. It is only for display, since colour changes it."""
     gap = infrared.wall_gap_at(infrared.KHEPERA_SENSORS[index], reading)
     seat = body.IR_PLACES[index]
     position = body.RADIUS * math.cos(seat), body.RADIUS * math.sin(seat), body.IR_HEIGHT

@@ -31,7 +31,10 @@ class ReplyError(HardwareError):
 
 
 class Request(NamedTuple):
-    """`name` is the letters that the reply repeats. The reply has `values` numbers, each in `allowed`."""
+    """A command for the robot, and the form of its reply.
+
+    `name` is the letters that the reply repeats. The reply has `values` numbers, each in `allowed`.
+    """
 
     name: str
     arguments: tuple[int, ...] = ()
@@ -56,26 +59,27 @@ OPEN, CLOSE = Request("T,1,D", (0,)), Request("T,1,D", (1,))
 
 
 def set_speeds(left: float, right: float) -> Request:
-    """From m/s."""
+    """Return the request that sets the wheels' speeds, which are given in m/s."""
     return Request("D", tuple(min(max(round(speed / SPEED_UNIT), -TOP_SPEED), TOP_SPEED) for speed in (left, right)))
 
 
 def go_to(left: int, right: int) -> Request:
-    """Drive until the counters read this. The firmware then stops by itself."""
+    """Return the request to drive until the wheels' counters read this. The firmware then stops by itself."""
     return Request("C", (wrapped(left), wrapped(right)))
 
 
 def move_arm(position: int) -> Request:
+    """Return the request that moves the arm to a position in the firmware's units, from 0 to 255."""
     return Request("T,1,E", (position,))
 
 
 def arm_angle(position: int, down: int = ARM_DOWN, up: int = ARM_UP) -> float:
-    """In radians above level."""
+    """Return the angle of an arm position, in radians above level."""
     return body.ARM_DOWN + (position - down) / (up - down) * (body.ARM_UP - body.ARM_DOWN)
 
 
 def wrapped(counts: int) -> int:
-    """As a signed 32-bit counter holds it. The wrapped difference of two readings is the travel between them."""
+    """Return a count as a signed 32-bit counter holds it. The wrapped difference of two readings is their travel."""
     return (counts + 2**31) % 2**32 - 2**31
 
 
@@ -90,13 +94,13 @@ def _after_name(request: Request, line: bytes, form: re.Pattern[bytes]) -> bytes
 
 
 def parse_numbers(request: Request, line: bytes) -> tuple[int, ...]:
-    """The integers in a reply, however many and whatever their size."""
+    """Return the integers in a reply, without checking their number or their range."""
     fields = _after_name(request, line, _INTEGERS)
     return tuple(map(int, fields.split(b","))) if fields else ()
 
 
 def parse_reply(request: Request, line: bytes) -> tuple[int, ...]:
-    """The values in the reply `line`, with its CR LF. Raises `ReplyError` for anything else."""
+    """Return the values in the reply `line`, with its CR LF. Raises `ReplyError` if it does not fit the request."""
     values = parse_numbers(request, line)
     if len(values) != request.values:
         raise ReplyError(f"{len(values)} values in the reply to {request}, where {request.values} are due")
@@ -106,5 +110,5 @@ def parse_reply(request: Request, line: bytes) -> tuple[int, ...]:
 
 
 def parse_version(request: Request, line: bytes) -> str:
-    """The text in the reply to `VERSION` or `GRIPPER_VERSION`."""
+    """Return the text in the reply to `VERSION` or `GRIPPER_VERSION`."""
     return _after_name(request, line, _TEXT).decode()

@@ -24,7 +24,7 @@ COUNTER_SLACK = 3
 
 @dataclass(frozen=True)
 class Connection:
-    """What differs from one Khepera to the next."""
+    """The settings that differ from one Khepera to the next."""
 
     port: str = setting("", "The serial port, such as /dev/ttyUSB0.")
     baud: protocol.Baud = setting(38400, "As the robot's mode selector sets it.")
@@ -40,7 +40,10 @@ class Connection:
 
 
 class KheperaRobot:
-    """Identifies the robot, with requests that move no model of Khepera, and refuses all but a I or II."""
+    """A Khepera I or II at the other end of a link.
+
+    It first identifies the robot, with requests that move no model of Khepera, and refuses any other model.
+    """
 
     def __init__(self, link: Link, connection: Connection) -> None:
         self.link, self.connection = link, connection
@@ -67,6 +70,7 @@ class KheperaRobot:
 
     @classmethod
     def connect(cls, connection: Connection) -> Self:
+        """Open the connection's serial port, and return the robot that answers on it."""
         if not connection.port:
             raise ModevoError("No serial port is named. Give one, such as /dev/ttyUSB0, or that of `modevo emulate`.")
         port = open_port(connection.port, connection.baud)
@@ -81,15 +85,16 @@ class KheperaRobot:
         return f"Khepera I or II on {self.link.port.name} (firmware {self.version}; {gripper})"
 
     def proximity(self, tries: int = 1) -> list[float]:
-        """The eight infrared readings, 0 to 1: six from left to right, then the two at the back."""
+        """Return the eight infrared readings, 0 to 1: six from left to right, then the two at the back."""
         floor = self.connection.ir_floor
         return [max(raw - floor, 0) / (protocol.IR_TOP - floor) for raw in self.link.ask(protocol.PROXIMITY, tries)]
 
     def counters(self, tries: int = 1) -> tuple[int, ...]:
-        """Of the left and right wheel, in `protocol.TICK`s."""
+        """Return the left and the right wheel's counter. One count is `protocol.TICK` metres of travel."""
         return self.link.ask(protocol.COUNTERS, tries)
 
     def barrier(self, tries: int = 1) -> bool:
+        """Return whether something interrupts the light between the fingers."""
         return self.link.ask(protocol.BARRIER, tries)[0] >= protocol.BARRIER_CUT
 
     def drive(self, left: float, right: float) -> None:
@@ -97,6 +102,7 @@ class KheperaRobot:
         self.link.ask(protocol.set_speeds(left, right))
 
     def halt(self) -> None:
+        """Stop the wheels, even if the robot does not answer."""
         self.link.shout(protocol.STOP)
 
     def close(self) -> None:
@@ -147,7 +153,7 @@ class KheperaRobot:
             self.link.clock.sleep(POLL)
 
     def _move_arm(self, position: int) -> Procedure:
-        """An arm that lands on a wall or a cylinder never arrives, and the procedure goes on without that."""
+        """Move the arm, and wait at most `MOVE_TIME`, since one that lands on a wall or a cylinder never arrives."""
 
         def arrived() -> bool:
             [now] = self.link.ask(protocol.ARM_POSITION, TRIES)

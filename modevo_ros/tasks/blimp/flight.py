@@ -48,7 +48,7 @@ def _integrate(vector: Vector, rate: Triple) -> Triple:
 
 @inline
 def axes(q: Quaternion) -> Matrix:
-    """The body's forward, left and up directions in the world's frame."""
+    """Return the body's forward, left and up directions in the world's frame."""
     x, y, z, w = q.x, q.y, q.z, q.w
     x2, y2, z2 = x + x, y + y, z + z
     return (
@@ -60,6 +60,7 @@ def axes(q: Quaternion) -> Matrix:
 
 @inline
 def _turn(q: Quaternion, spin: Triple) -> None:
+    """Turn an attitude by one period of this spin, which is in rad/s in the body's frame."""
     half = (PERIOD / 2 * spin[0], PERIOD / 2 * spin[1], PERIOD / 2 * spin[2])
     axis = (q.x, q.y, q.z)
     x, y, z = _plus(_plus(axis, _cross(axis, half)), (q.w * half[0], q.w * half[1], q.w * half[2]))
@@ -70,7 +71,7 @@ def _turn(q: Quaternion, spin: Triple) -> None:
 
 @inline
 def _spin_up(s: State, action: Rows) -> None:
-    """Each motor follows its command with a first-order lag."""
+    """Move each motor's thrust towards its command, with a first-order lag."""
     for motor in range(MOTOR_COUNT):
         wanted = s.strengths[motor] * clip(action[motor], -_LIMITS[motor], _LIMITS[motor])
         s.thrusts[motor] += _RESPONSE * (wanted - s.thrusts[motor])
@@ -78,7 +79,7 @@ def _spin_up(s: State, action: Rows) -> None:
 
 @inline
 def _propulsion(thrusts: Rows) -> tuple[Triple, Triple]:
-    """The motors' force and moment."""
+    """Return the motors' force in N and moment in N·m, in the body's frame."""
     ahead = thrusts[THRUST_LEFT] + thrusts[THRUST_RIGHT]
     lift = thrusts[FORE] + thrusts[AFT] + thrusts[LEFT] + thrusts[RIGHT]
     return (ahead, thrusts[SIDE], lift), (
@@ -104,7 +105,10 @@ def _weight_and_buoyancy(mass: Lanes, up: Triple) -> tuple[Triple, Triple]:
 
 @inline
 def _accelerations(mass: Lanes, airspeed: Triple, spin: Triple, force: Triple, moment: Triple) -> tuple[Triple, Triple]:
-    """Of the centre and about it. The low centre of mass couples surge with pitch, and sway with roll."""
+    """Return the linear acceleration of the hull's centre and the angular one about it, in the body's frame.
+
+    The low centre of mass couples surge with pitch, and sway with roll.
+    """
     (u, v, w), (p, q, r) = airspeed, spin
     edgewise, broadside, keel = mass + hull.EDGEWISE_ADDED_MASS, mass + hull.BROADSIDE_ADDED_MASS, mass * hull.KEEL
     tilt = hull.TILT_INERTIA + hull.ADDED_TILT_INERTIA + keel * hull.KEEL
@@ -120,7 +124,7 @@ def _accelerations(mass: Lanes, airspeed: Triple, spin: Triple, force: Triple, m
 
 @inline
 def fly(s: State, action: Rows) -> None:
-    """One semi-implicit Euler step."""
+    """Advance the blimp by one semi-implicit Euler step. `action` has each motor's command, in N."""
     _spin_up(s, action)
     forward, left, up = axes(s.attitude)
     through_air = (s.velocity.x - s.wind_x, s.velocity.y - s.wind_y, s.velocity.z)

@@ -20,7 +20,7 @@ YAW_INERTIA = DISPLACED_MASS * 2 * RADIUS**2 / 5
 
 
 def lamb_factors(thickness: float) -> tuple[float, float, float]:
-    """An oblate spheroid's added mass edgewise and broadside, and its added inertia in tilt, after Lamb.
+    """Return an oblate spheroid's added mass edgewise and broadside, and its added inertia in tilt, after Lamb.
 
     Each is a share of the displaced air's. `thickness` is the short axis over the long one, between 0 and 1.
     """
@@ -42,6 +42,8 @@ YAW_DRAG = EDGEWISE_DRAG * RADIUS**3 / 4  # a guess at skin friction
 
 
 class Motor(NamedTuple):
+    """One motor, with its position in metres and its unit axis in the body's frame."""
+
     name: str
     position: tuple[float, float, float]
     axis: tuple[float, float, float]  # of a positive thrust

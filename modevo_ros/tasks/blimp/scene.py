@@ -23,14 +23,17 @@ WIND_HEIGHT = 4.0  # above the hull's centre
 
 
 def xyz(vector: View) -> Vector:
+    """Return a vector of the state as a tuple."""
     return vector.x, vector.y, vector.z
 
 
 def attitude_of(state: View) -> Quaternion:
+    """Return the blimp's orientation as a quaternion (x, y, z, w)."""
     return (*xyz(state.attitude), state.attitude.w)
 
 
 def blimp_shapes(state: View) -> list[Shape]:
+    """Return the hull, the gondola and the motors, arrows for the thrusts and the wind, and the target."""
     centre, attitude = xyz(state.position), attitude_of(state)
     rotation = quat2mat(np.roll(attitude, 1))
 
@@ -53,7 +56,7 @@ def blimp_shapes(state: View) -> list[Shape]:
 
 
 def _target_shapes(target: Vector) -> list[Shape]:
-    """Where the hull's centre should be, over a mark on the ground."""
+    """Return a ball where the hull's centre should be, over a mark on the ground."""
     ground = (target[0], target[1], 0.0)
     return [
         Shape("ellipsoid", "target", target, size=(0.6, 0.6, 0.6), color=TARGET),

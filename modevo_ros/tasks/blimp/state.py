@@ -21,6 +21,8 @@ class Quaternion(Vector):
 
 
 class State(Episode):
+    """The blimp, its target, the wind and the sums for the score, in SI units."""
+
     position: Vector  # of the hull's centre
     velocity: Vector  # over the ground, in the world's frame
     attitude: Quaternion

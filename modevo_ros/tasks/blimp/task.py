@@ -40,13 +40,15 @@ class Start:
 
 @dataclass(frozen=True)
 class Moves:
+    """How far the target jumps."""
+
     distance: float = setting(4.0, "The target jumps this far in any direction, m.", low=0, high=POSITION_BOUND)
     climb: float = setting(2.0, "The target altitude jumps this far up or down, m.", low=0, high=ALTITUDE_BOUND)
 
 
 @dataclass(frozen=True)
 class Wind:
-    """Level and uniform, from any direction at first."""
+    """A level and uniform wind, which blows from any direction at first."""
 
     speed: float = setting(1.5, "Its speed, m/s. The hull turns unstable near 2.5.", low=0, high=10)
     turn: float = setting(pi / 2, "Each turn is by up to this, rad.", low=0, high=3.1416)
@@ -63,6 +65,8 @@ class Variation:
 
 @dataclass(frozen=True)
 class Blimp(Regulation):
+    """Seven motors must hold the blimp's pitch, roll, altitude and position at their targets."""
+
     name: ClassVar[str] = "blimp"
     freedoms: ClassVar[tuple[Freedom, ...]] = (
         Freedom("pitch", "rad", TILT_BOUND, TILT_SPAN),
@@ -131,7 +135,10 @@ class Blimp(Regulation):
 
 @inline
 def _draw_attitude(s: State, tilt: float) -> None:
-    """From halves of the yaw, pitch and roll."""
+    """Set a random attitude, with any heading, and with pitch and roll within ± `tilt` radians.
+
+    The angles that are drawn are the halves that a quaternion needs.
+    """
     yaw, pitch, roll = spread(s.random, pi / 2), spread(s.random, tilt / 2), spread(s.random, tilt / 2)
     x, y, z, w = cos(pitch) * sin(roll), sin(pitch) * cos(roll), -sin(pitch) * sin(roll), cos(pitch) * cos(roll)
     along, across, q = cos(yaw), sin(yaw), s.attitude
@@ -160,7 +167,7 @@ def _turn_wind(wind: Wind, s: State, limit: int) -> None:
 
 @inline
 def _measure(s: State) -> None:
-    """The five deviations, from the pose and the target."""
+    """Write the five deviations into the state, from the pose and the target."""
     nose, left, up = flight.axes(s.attitude)
     level = sqrt(nose[0] * nose[0] + nose[1] * nose[1])
     s.pitch, s.roll = atan2(-nose[2], level), atan2(left[2], up[2])

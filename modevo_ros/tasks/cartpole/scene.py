@@ -15,7 +15,10 @@ TARGET: Color = (0.0, 0.62, 0.45, 1.0)
 
 
 def cartpole_shapes(position: float, bound: float, poles: list[tuple[float, float]]) -> list[Shape]:
-    """A cart with a pole for each (half-length, angle), on a rail that is marked at 0 and ±`bound`."""
+    """Return a cart at `position` on a rail that is marked at 0 and ±`bound`, all in metres.
+
+    `poles` has the half-length in metres and the angle in radians of each pole.
+    """
     shapes = [Shape("box", "robot", (position, 0.0, RAIL_HEIGHT), size=CART_SIZE, color=CART)]
     for index, (half_length, angle) in enumerate(poles):
         in_front = -(CART_SIZE[1] + POLE_WIDTH) / 2 - index * POLE_WIDTH

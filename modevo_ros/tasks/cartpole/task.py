@@ -32,6 +32,8 @@ REST_STEPS, REST_ANGLE = 50, 0.01
 
 
 class State(Episode):
+    """The cart and the pole, and the sums for the score, in SI units."""
+
     position: Lanes
     speed: Lanes
     angle: Lanes  # positive leans towards +x
@@ -73,6 +75,8 @@ class Variation:
 
 @dataclass(frozen=True)
 class Cartpole(Regulation):
+    """A force on the cart must keep the pole upright and the cart near the middle, through disturbances."""
+
     name: ClassVar[str] = "cartpole"
     freedoms: ClassVar[tuple[Freedom, ...]] = (
         Freedom("position", "m", POSITION_BOUND, span=POSITION_BOUND),
@@ -107,7 +111,7 @@ class Cartpole(Regulation):
 
     @stage
     def act(self, s: State, action: Rows) -> None:
-        """One leapfrog step: second-order, for a single evaluation of the forces."""
+        """Take one leapfrog step, which is second-order for a single evaluation of the forces."""
         angle = s.angle + PERIOD / 2 * s.spin
         sine, cosine = sin(angle), cos(angle)
         force = s.strength * clip(action[0], -MAX_FORCE, MAX_FORCE)

@@ -31,6 +31,8 @@ Triple: TypeAlias = tuple[Lanes, Lanes, Lanes]
 
 
 class State(Episode):
+    """The cart and the two poles, and the sums for the score, in SI units."""
+
     position: Lanes
     long_angle: Lanes  # positive leans towards +x
     short_angle: Lanes
@@ -44,7 +46,11 @@ class State(Episode):
 
 @inline
 def _pole(pole: tuple[float, float], angle: Lanes, spin: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """Its effective force and mass on the cart, its acceleration on a still cart, and what each m/s² takes off that."""
+    """Return one pole's four terms in the equations of motion.
+
+    They are its effective force and its effective mass on the cart, its angular acceleration on a still cart, and how
+    much each m/s² of the cart takes off that.
+    """
     mass, half_length = pole
     sine, cosine = sin(angle), cos(angle)
     falling = GRAVITY * sine - HINGE_FRICTION / (mass * half_length) * spin
@@ -68,7 +74,7 @@ def _plus(start: Triple, factor: float, change: Triple) -> Triple:
 
 @inline
 def _runge_kutta(force: Lanes, place: Triple, rate: Triple) -> tuple[Triple, Triple]:
-    """One tick of the classical fourth-order method."""
+    """Return the positions and their rates after one tick of the classical fourth-order method."""
     next_place, next_rate, trial_place, trial_rate = place, rate, place, rate
     for weight, reach in ((1 / 6, 0.5), (1 / 3, 0.5), (1 / 3, 1.0), (1 / 6, 0.0)):
         change = _accelerations(force, trial_place, trial_rate)
@@ -79,7 +85,7 @@ def _runge_kutta(force: Lanes, place: Triple, rate: Triple) -> tuple[Triple, Tri
 
 @dataclass(frozen=True)
 class DoublePole(Regulation):
-    """Every episode is the same, and its fitness is the number of steps survived."""
+    """Balance two poles on one cart. Every episode is the same, and its fitness is the number of steps survived."""
 
     name: ClassVar[str] = "double_pole"
     freedoms: ClassVar[tuple[Freedom, ...]] = (

@@ -57,6 +57,7 @@ class Cones:
 
     @classmethod
     def of(cls, profile: Profile) -> Self:
+        """Return the cones and mounts of a profile's sensors."""
         seats, half = profile.seats(), math.radians(profile.field_of_view_deg) / 2
         cones, mounts = [], []
         for before, (x, y, bearing) in zip([(math.nan,) * 3, *seats], seats, strict=False):
@@ -91,7 +92,10 @@ def _into(frame: Frame, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes]:
 
 @inline
 def _see_wall(cones: Cones, mount: Mount, wall: Wall, x: Lanes, y: Lanes, nearness: Rows) -> None:
-    """Within a cone, a wall is nearest either at its nearest point of all, (x, y), or where it crosses an edge."""
+    """Raise each sensor's `nearness`, which is 1 / distance, to that of a wall within its cone.
+
+    There the wall is nearest either at its nearest point of all, (x, y), or where it crosses an edge of the cone.
+    """
     nearest = 1.0 / maximum(sqrt(x * x + y * y), 1e-6)
     x, y, target, right = x * nearest, y * nearest, for_rays(wall), nearest
     for sensor in range(mount.first, mount.stop):
@@ -104,7 +108,7 @@ def _see_wall(cones: Cones, mount: Mount, wall: Wall, x: Lanes, y: Lanes, nearne
 
 @inline
 def _see_cylinder(cones: Cones, mount: Mount, x: Lanes, y: Lanes, radius: float, nearness: Rows) -> None:
-    """The same for a cylinder whose centre is at (x, y) from the mount."""
+    """Raise each sensor's `nearness` to that of a cylinder whose centre is at (x, y) from the mount."""
     nearest = sqrt(x * x + y * y) - radius
     for sensor in range(mount.first, mount.stop):
         cone = cones.cones[sensor]

@@ -35,6 +35,7 @@ class Timing:
 
     @classmethod
     def of(cls, profile: Profile, period: float) -> Self:
+        """Return a profile's timing for a control period of this many seconds."""
         interval, latency = 1 / (profile.rate * period) if profile.rate else 0.0, profile.latency / period
         trail = math.ceil(latency) + 2 if interval or latency or profile.dropouts else 0
         if trail > MAX_TRAIL:

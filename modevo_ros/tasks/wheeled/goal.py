@@ -28,6 +28,8 @@ class Goal:
 
 
 class GoalState(WheeledState):
+    """The base of the state of a task with a goal."""
+
     goal_x: Lanes  # m
     goal_y: Lanes
     start_distance: Lanes  # from the start to the goal in a straight line, m
@@ -35,7 +37,10 @@ class GoalState(WheeledState):
 
 @dataclass(frozen=True)
 class GoalTask(WheeledTask):
-    """Each episode has a goal that the robot can reach. A bridge takes it from `goal_pose`, with `odom`."""
+    """A wheeled task in which each episode has a goal that the robot can reach.
+
+    On a real robot, the bridge takes the goal from `goal_pose`, and the robot's pose from its odometry.
+    """
 
     goal: Goal = field(default_factory=Goal)
 
@@ -67,7 +72,7 @@ class GoalTask(WheeledTask):
         return (*super().inputs, distance, Port("goal_bearing", "rad", -math.pi, math.pi))
 
     def goal_inputs(self, place: Place, x: float, y: float) -> tuple[float, float]:
-        """Return the last two inputs for a robot at `place` and a goal at (x, y), as `sense` has them."""
+        """Return the distance in metres and the bearing in radians of a goal at (x, y), as `sense` gives them."""
         ahead, left = x - place[0], y - place[1]
         bearing = math.remainder(math.atan2(left, ahead) - place[2], math.tau)
         return min(math.hypot(ahead, left), SENSED_DISTANCE * self.profile.radius), bearing

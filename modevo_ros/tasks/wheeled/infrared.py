@@ -42,6 +42,8 @@ OUT_OF_SIGHT = 1000.0  # m
 
 @dataclass(frozen=True)
 class Sensor:
+    """Where one infrared sensor looks, in radians, and how far, in metres."""
+
     bearing: float  # of its strongest response, anticlockwise from the heading
     reach: float  # the gap to a wall at which it saturates
 
@@ -63,7 +65,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Surface:
-    """How one kind of object shows."""
+    """How one kind of object shows to infrared: the formula's constants in metres and radians, or a table."""
 
     shortfall: float
     decay: float

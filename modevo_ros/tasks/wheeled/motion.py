@@ -66,7 +66,7 @@ def drive(
 
 @inline
 def touches(plan: FloorPlan, s: ArenaState, radius: float) -> tuple[Mask, Mask]:
-    """Return whether a robot of this radius touches a wall, and whether it touches a cylinder."""
+    """Return whether a robot of this radius in metres touches a wall, and whether it touches a cylinder."""
     robot, reach = s.robot, radius + s.robot.bulge
     at_wall = wall_distance(plan, s, robot.x, robot.y, reach) < reach
     return at_wall, near_cylinder(plan, s, len(s.cylinders), robot.x, robot.y, reach)

@@ -27,7 +27,7 @@ class _Sensors:
 
 
 class SensorNoise:
-    """Scatters `count` readings. The same seed gives the same noise."""
+    """Adds the native noise to readings of shape (count,), each from 0 to 1. The same seed gives the same noise."""
 
     def __init__(self, count: int, deviation: float, seed: int) -> None:
         sensors, layout = _Sensors(count), layout_of(_State)

@@ -56,7 +56,10 @@ def _required(doc: str, low: float, high: float) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class Profile(Preset):
-    """In a config it is a shipped name or a path. A controller file holds it whole, and so needs no other file."""
+    """A wheeled robot's size, speed, sensors and topics.
+
+    In a config it is a shipped name or a path. A controller file holds it whole, and so needs no other file.
+    """
 
     kind: ClassVar[str] = "profile"
 
@@ -131,7 +134,10 @@ class Profile(Preset):
         return any((bearing_deg - first) % 360 <= (last - first) % 360 for first, last in self.scan_hidden_deg)
 
     def seats(self) -> list[Seat]:
-        """Return where each sensor is and looks. By default a laser is at the centre, and others on the rim."""
+        """Return each sensor's x and y in metres and its bearing in radians, in the robot's frame.
+
+        By default a laser is at the centre, and other sensors are on the rim.
+        """
         if self.sensing == "khepera":
             return list(khepera_body.IR_SEATS[: len(self.sensors)])
         seats, offset = [], 0.0 if self.sensing == "scan" else self.radius

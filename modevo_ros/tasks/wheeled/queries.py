@@ -1,4 +1,4 @@
-"""An arena's two questions, for stages: how far is the nearest thing, and what does this ray hit? All in metres."""
+"""The queries that a stage can ask of an arena: the distance to the nearest thing, and what a ray hits, in metres."""
 
 from modevo_ros.kernels.compiling import inline
 from modevo_ros.kernels.grid import cell_of
@@ -56,7 +56,7 @@ def _check_sight(room: Room, limit: Lanes) -> None:
 
 @inline
 def wall_distance(plan: FloorPlan, s: ArenaState, x: Lanes, y: Lanes, limit: Lanes) -> Lanes:
-    """Like `obstacle_distance`, for walls alone. Outside a rectangle it is negative."""
+    """Return what `obstacle_distance` does, for walls alone. Outside a rectangle it is negative."""
     room = plan.room
     if room.is_rectangle:
         return minimum(minimum(0.5 * room.width - abs(x), 0.5 * room.height - abs(y)), limit)
@@ -107,7 +107,7 @@ def _ray_in_sight(room: Room, version: Lanes, x: Lanes, y: Lanes, along_x: Lanes
 def ray_to_wall(
     plan: FloorPlan, s: ArenaState, x: Lanes, y: Lanes, along_x: Lanes, along_y: Lanes, limit: float
 ) -> Lanes:
-    """Like `cast_ray`, through any cylinders."""
+    """Return what `cast_ray` does, for a ray that passes through cylinders."""
     room, distance, gone = plan.room, to_lanes(limit), 0.0
     hop = limit if room.walls.few else 0.99 * room.sight  # hops overlap, so that none starts just behind a wall
     while any_lane(distance > gone):

@@ -31,7 +31,7 @@ class BadReading(ModevoError):
 
 
 class Scan(NamedTuple):
-    """What matters of a `sensor_msgs/LaserScan`, under its names. Angles are in radians, and lengths in metres."""
+    """The fields of a `sensor_msgs/LaserScan` that a reader uses. Angles are in radians, and lengths in metres."""
 
     ranges: Values
     angle_min: float
@@ -41,7 +41,7 @@ class Scan(NamedTuple):
 
 
 def _means_nothing(profile: Profile, distances: ArrayLike) -> Flags:
-    """Messages carry float32, so the comparison does too."""
+    """Return which distances are the robot's values for "nothing seen", compared in float32 as messages carry them."""
     return np.isin(np.asarray(distances, np.float32), np.array(profile.nothing_seen, np.float32))
 
 
@@ -50,13 +50,13 @@ def _clipped_closeness(profile: Profile, distances: ArrayLike) -> Values:
 
 
 class RangeReader:
-    """Reads one `Range` sensor. It remembers, since a sensor with a blind zone may report nothing there too."""
+    """Reads one `Range` sensor. It keeps the last distance, since "nothing seen" may also mean the blind zone."""
 
     def __init__(self, profile: Profile) -> None:
         self._profile, self._last = profile, 0.0  # until it has measured something, that may be in the blind zone
 
     def read(self, distance: float, min_range: float, max_range: float) -> float:
-        """Return the closeness for one message. A distance under the sensor's minimum counts as touching."""
+        """Return the closeness, from 0 to 1, for one message in metres. Under `min_range` counts as touching."""
         profile = self._profile
         if math.isnan(distance):
             raise BadReading("is NaN")
@@ -130,6 +130,7 @@ class ScanReader:
         return distances
 
     def _new_doubt(self, distances: Values, blind: float, reach: float) -> Values:
+        """Return how many metres the robot must drive before each direction counts as open, of shape (BINS,)."""
         gap, last = np.isnan(distances), self._last
         shift = min(math.ceil(math.degrees(self._turned + self._driven / blind)), BINS // 2)  # at most, of any thing
         width, beside = _gaps(distances)

@@ -17,7 +17,7 @@ MM = 0.001
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    """`readings[distance, angle, sensor]`, each 0 to 1.
+    """A table of infrared readings from 0 to 1. `readings` has shape (distances, angles, sensors).
 
     At angle j of n, the object is 360·j/n degrees clockwise of the heading. Gaps run from the robot's rim to the
     object's surface, in metres.
@@ -29,6 +29,7 @@ class Samples:
 
 
 def write_samples(path: Path, samples: Samples) -> None:
+    """Write a table as a `.sample` file."""
     distances, angles, sensors = samples.readings.shape
     lines = [f"{sensors} {angles} {distances} {samples.first_gap / MM:g} {samples.gap_step / MM:g}"]
     for distance, block in enumerate(samples.readings):
@@ -37,6 +38,7 @@ def write_samples(path: Path, samples: Samples) -> None:
 
 
 def read_samples(path: Path) -> Samples:
+    """Return the table in a `.sample` file, or raise `ModevoError` with the line that is wrong."""
     text = read_bytes(path).decode("utf-8-sig", errors="replace")
     lines = ((number, words) for number, line in enumerate(text.splitlines(), 1) if (words := line.split()))
     number = 0

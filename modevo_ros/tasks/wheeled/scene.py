@@ -110,7 +110,7 @@ def beam_shapes(profile: Profile, place: Place, readings: Sequence[float]) -> li
 
 
 def on_robot(place: Place, point: Vector) -> Vector:
-    """Return where in the world a point of the robot's frame is."""
+    """Return a point of the robot's frame in the world's frame, in metres."""
     (x, y, heading), (ahead, left, up) = place, point
     along, across = math.cos(heading), math.sin(heading)
     return (x + ahead * along - left * across, y + ahead * across + left * along, up)

@@ -102,7 +102,10 @@ def _scattered(reading: Lanes, noise: Lanes) -> Lanes:
 
 @inline
 def add_noise(random: Stream, deviation: Lanes, count: int, readings: Rows) -> None:
-    """Clip the readings and scatter them: fully at mid-range, by a tenth at either end, as a real sensor does."""
+    """Clip the first `count` readings to between 0 and 1, and add noise to them in place.
+
+    Its standard deviation is `deviation` at mid-range and a tenth of that at either end, as for a real sensor.
+    """
     for index in range(0, count, 2):
         first, second = two_noises(random, deviation)
         readings[index] = _scattered(readings[index], first)

@@ -10,18 +10,22 @@ CONTACTS = ("hit_wall", "hit_cylinder")
 
 
 class Pose:
+    """A position on the floor, and a heading."""
+
     x: Lanes  # m
     y: Lanes
     heading: Lanes  # anticlockwise from +x, within ±π
 
 
 class Wheel:
+    """One driven wheel. Its speed over the ground is `gain` times its command."""
+
     gain: Lanes
     command: Lanes  # the previous step's, m/s
 
 
 class Robot(Pose):
-    """Its pose, and how it differs from the profile's in this episode."""
+    """The robot's pose, and how it differs from the profile's in this episode."""
 
     delay: Lanes  # the share of a step for which the previous command still holds
     slip: Lanes
@@ -31,6 +35,8 @@ class Robot(Pose):
 
 
 class Cylinder:
+    """A cylinder, whose axis is at x and y in metres."""
+
     x: Lanes
     y: Lanes
     place: Lanes  # ON_FLOOR, HELD, OUT or ABSENT

@@ -33,7 +33,7 @@ _INFRARED_VARIATION = ("surface", "width", "lumps")
 
 
 class WheeledState(SensingState):
-    """The state that a wheeled task's own starts with: `robot`, `hit_wall`, `hit_cylinder`, `cylinders` and more."""
+    """The base of a wheeled task's state. It has `robot`, `hit_wall`, `hit_cylinder`, `cylinders` and more."""
 
     previous: Pose  # the robot's, before this step
     feed: Feed
@@ -109,7 +109,7 @@ class WheeledTask(Task):
 
     @derived
     def timing(self) -> Timing:
-        """When readings come."""
+        """When the sensors' readings come, in control steps."""
         return Timing.of(self.profile, self.period)
 
     @derived
@@ -164,7 +164,7 @@ class WheeledTask(Task):
         s.hit_cylinder += at_cylinder
 
     def failures(self, tally: Tally) -> NamedValues:
-        """By default, an episode fails if the robot touched something, as far as the task measures that."""
+        """Return, for each kind of contact that the task measures, whether the robot made it."""
         return {kind: np.greater(tally[kind], 0) for kind in CONTACTS if kind in self.measures}
 
     def operator_reports(self) -> dict[str, int | None]:

@@ -157,7 +157,7 @@ def walls_in_sight(index: WallIndex, room: Lanes, x: Lanes, y: Lanes) -> tuple[L
 
 @inline
 def walls_nearest(index: WallIndex, room: Lanes, x: Lanes, y: Lanes, limit: Lanes) -> tuple[Lanes, Lanes]:
-    """The same for the walls that may be the nearest to the point, if that is within `limit`."""
+    """Return the first entry and the number of the walls that may be the nearest to a point, within `limit` metres."""
     if index.few:
         return to_lanes(0.0), to_lanes(index.few)
     first, _, count, least = gather_four(index.cells.values, to_words(cell_of(index.cells, x, y, room, index.rooms)))
