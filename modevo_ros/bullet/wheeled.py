@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pybullet
-from transforms3d.euler import quat2euler
 
 from modevo_ros.bullet.arena import CHASSIS, CYLINDER, FLOOR, WALL, WHEEL
 from modevo_ros.bullet.client import BASE, Client, Model
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.urdf import Urdf
 from modevo_ros.tasks.physics import GRAVITY
-from modevo_ros.tasks.scene import Vector, turned
+from modevo_ros.tasks.scene import Vector, heading_of, turned
 from modevo_ros.tasks.wheeled.scene import Place, on_robot
 
 # Ours.
@@ -111,8 +110,8 @@ class WheeledRobot(Model):
 
     def place(self) -> Place:
         """Return the x and y of the axle's middle in metres, and the heading in radians."""
-        (x, y, _), (*vector, scalar) = self.pose()
-        heading = quat2euler((scalar, *vector))[2]
+        (x, y, _), orientation = self.pose()
+        heading = heading_of(orientation)
         return (*on_robot((x, y, heading), self.axle.middle)[:2], heading)
 
     def contacts(self) -> set[tuple[int, int]]:

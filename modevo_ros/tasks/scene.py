@@ -1,6 +1,6 @@
 """What a world looks like, as plain data: shapes for rviz, the live view and replays, and a robot's body.
 
-Everything is SI, with z up. Quaternions are (x, y, z, w), as in ROS and PyBullet.
+Everything is SI, with z up. Quaternions are (x, y, z, w), as in ROS and PyBullet; transforms3d puts w first.
 """
 
 import itertools
@@ -11,6 +11,8 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+from transforms3d.euler import euler2quat, quat2euler
+from transforms3d.quaternions import quat2mat
 
 Vector = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]
@@ -89,19 +91,26 @@ class Body:
 
 def turned(yaw: float, pitch: float = 0.0) -> Quaternion:
     """Return a turn by `yaw` about z, then by `pitch` about the new y (positive tips x downwards), in radians."""
-    cos_yaw, sin_yaw = math.cos(yaw / 2), math.sin(yaw / 2)
-    cos_pitch, sin_pitch = math.cos(pitch / 2), math.sin(pitch / 2)
-    return (-sin_yaw * sin_pitch, cos_yaw * sin_pitch, sin_yaw * cos_pitch, cos_yaw * cos_pitch)
+    w, x, y, z = euler2quat(yaw, pitch, 0.0, "rzyx").tolist()
+    return x, y, z, w
+
+
+def heading_of(orientation: Quaternion) -> float:
+    """Return the yaw of an orientation, in radians anticlockwise from the x axis."""
+    x, y, z, w = orientation
+    return quat2euler((w, x, y, z))[2]
+
+
+def rotation_matrix(orientation: Quaternion) -> NDArray[np.float64]:
+    """Return the matrix, of shape (3, 3), that takes a vector from a frame with this orientation into the world's."""
+    x, y, z, w = orientation
+    return quat2mat((w, x, y, z))
 
 
 def axes_of(orientation: Quaternion) -> tuple[Vector, Vector, Vector]:
     """Return the x, y and z axes of something that has this orientation, as unit vectors."""
-    x, y, z, w = orientation
-    return (
-        (1 - 2 * (y * y + z * z), 2 * (x * y + z * w), 2 * (x * z - y * w)),
-        (2 * (x * y - z * w), 1 - 2 * (x * x + z * z), 2 * (y * z + x * w)),
-        (2 * (x * z + y * w), 2 * (y * z - x * w), 1 - 2 * (x * x + y * y)),
-    )
+    ahead, left, up = rotation_matrix(orientation).T.tolist()
+    return tuple(ahead), tuple(left), tuple(up)
 
 
 def along_arrow(arrow: Shape, distance: float) -> Vector:

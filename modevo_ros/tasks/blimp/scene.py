@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
-from transforms3d.quaternions import quat2mat
 
 from modevo_ros.kernels.layout import View
 from modevo_ros.tasks.blimp import hull
-from modevo_ros.tasks.scene import Color, Quaternion, Shape, Vector, turned
+from modevo_ros.tasks.scene import Color, Quaternion, Shape, Vector, rotation_matrix, turned
 
 HULL: Color = (0.45, 0.66, 0.82, 0.55)
 DARK: Color = (0.17, 0.19, 0.23, 1.0)
@@ -17,7 +16,7 @@ WIND: Color = (0.45, 0.4, 0.75, 1.0)
 THRUST: Color = (0.84, 0.37, 0.0, 1.0)
 
 GONDOLA_SIZE = (1.2, 2 * hull.GONDOLA_ARM, 0.6)
-METRES_A_NEWTON = 0.03
+METRES_PER_NEWTON = 0.03
 WIND_SECONDS = 3.0  # the arrow is as long as the air moves in this time
 WIND_HEIGHT = 4.0  # above the hull's centre
 
@@ -35,7 +34,7 @@ def attitude_of(state: View) -> Quaternion:
 def blimp_shapes(state: View) -> list[Shape]:
     """Return the hull, the gondola and the motors, arrows for the thrusts and the wind, and the target."""
     centre, attitude = xyz(state.position), attitude_of(state)
-    rotation = quat2mat(np.roll(attitude, 1))
+    rotation = rotation_matrix(attitude)
 
     def on_hull(point: ArrayLike) -> Vector:
         x, y, z = (centre + rotation @ point).tolist()
@@ -49,7 +48,7 @@ def blimp_shapes(state: View) -> list[Shape]:
     for motor, thrust in zip(hull.MOTORS, state.thrusts, strict=True):
         seat = on_hull(motor.position)
         shapes.append(Shape("box", "robot", seat, attitude, (0.3, 0.3, 0.3), color=DARK))
-        shapes.append(_arrow("thrusts", seat, rotation @ motor.axis * (METRES_A_NEWTON * thrust), THRUST))
+        shapes.append(_arrow("thrusts", seat, rotation @ motor.axis * (METRES_PER_NEWTON * thrust), THRUST))
     wind = (WIND_SECONDS * state.wind_x, WIND_SECONDS * state.wind_y, 0.0)
     shapes.append(_arrow("wind", (centre[0], centre[1], centre[2] + WIND_HEIGHT), wind, WIND))
     return shapes + _target_shapes(xyz(state.target))
