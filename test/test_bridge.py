@@ -117,8 +117,10 @@ def test_whatever_the_controller_says_it_does_not_drive_into_what_it_has_never_s
     bench = Bench()
     bench.scan = lds_01(ROOM, pillar(0.09, radius))
     assert not any(speed for _, speed, _ in bench.run(10).commands)
+    assert bench.statuses[-1].startswith("Armed, and held back. Something may be hidden in the laser's blind zone")
     bench.action = [-0.1, -0.05]
     assert bench.run(0.2).speed == pytest.approx(-0.075)
+    assert bench.statuses[-1].startswith("Armed: the robot moves")
 
 
 def test_with_no_goal_or_at_its_goal_it_stands_armed_and_each_goal_starts_afresh():

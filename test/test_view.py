@@ -65,7 +65,7 @@ def test_the_frame_stands_still_grows_with_the_scene_and_begins_anew_for_another
 
 
 def test_a_trail_keeps_the_latest_stretch_and_changes_one_piece_at_a_time():
-    path, pieces, most = trail.Trail(), [], trail.PIECES * trail.SEGMENTS_A_PIECE
+    path, pieces, most = trail.Trail(), [], trail.PIECES * trail.SEGMENTS_PER_PIECE
     for x in range(2 * most + 1):
         before, pieces = pieces, path.follow([Shape("box", "robot", (x, 0, 0), size=(1, 1, 1))])
         assert sum(old is not new for old, new in itertools.zip_longest(before, pieces)) == bool(x)

@@ -23,7 +23,7 @@ FLOOR_FRICTION = 1.0
 WALL_FRICTION = 0.6
 ROLLING_FRICTION = 0.001  # m. With much less, contact errors keep a toppled cylinder rolling for ever
 RESTING_SPEED = 0.002
-WALLS_A_MESH = 2000  # PyBullet takes 8,192 vertices on some systems
+WALLS_PER_MESH = 2000  # PyBullet takes 8,192 vertices on some systems
 
 
 class Arena:
@@ -41,7 +41,7 @@ class Arena:
             solids = [self._box(*box) for box in wall_boxes(room.width, room.height, plan.scale)]
         else:
             walls = room.segments[version]
-            solids = [self._sheets(walls[at : at + WALLS_A_MESH]) for at in range(0, len(walls), WALLS_A_MESH)]
+            solids = [self._sheets(walls[at : at + WALLS_PER_MESH]) for at in range(0, len(walls), WALLS_PER_MESH)]
         self.walls = [self._add(shape, 0, centre, WALL_FRICTION, WALL, WALL_MASK) for shape, centre in solids]
         self._cylinder_shape = client.createCollisionShape(
             pybullet.GEOM_CYLINDER, radius=plan.cylinder_radius * client.scale, height=self._height * client.scale

@@ -23,7 +23,7 @@ ITERATIONS = 40
 SCALE = 10.0
 
 # Ours, in seconds.
-GLANCE = body.PERIOD / 2  # between looks at the contacts during a procedure
+CONTACT_INTERVAL = body.PERIOD / 2  # between looks at the contacts during a procedure
 BACK_OFF_TIME = 0.2
 ARM_TIME = 0.55
 FINGER_TIME = 0.6  # the most that the real fingers need
@@ -131,7 +131,7 @@ class Collector:
             events.misplaced = not events.released
         return events
 
-    def handle(self, seconds: float, events: Events) -> None:
+    def advance_finely(self, seconds: float, events: Events) -> None:
         """Do as `advance` does while the gripper may be moving, with a finer tick if a cylinder is near."""
         centre = self.robot.place()[:2]
         near = any(math.dist(self.client.pose(c)[0][:2], centre) < NEAR for c in self.arena.cylinders)
@@ -141,9 +141,9 @@ class Collector:
         self.client.set_tick(usual)
 
     def _wait(self, seconds: float, events: Events, until: Callable[[], bool] = lambda: False) -> None:
-        for _ in range(round(seconds / GLANCE)):
+        for _ in range(round(seconds / CONTACT_INTERVAL)):
             if until():
                 return
-            self.handle(GLANCE, events)
+            self.advance_finely(CONTACT_INTERVAL, events)
             if self.watch:
-                self.watch(GLANCE)
+                self.watch(CONTACT_INTERVAL)

@@ -11,7 +11,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from modevo_ros.bullet.client import BASE
 from modevo_ros.bullet.rangers import DistanceSensors
@@ -19,8 +18,8 @@ from modevo_ros.bullet.wheeled import WheeledRobot
 from modevo_ros.tasks.scene import RangeReading, Shape, turned
 from modevo_ros.tasks.wheeled import khepera_body as body
 from modevo_ros.tasks.wheeled.scene import Place, beam_shape
+from modevo_ros.tasks.world import Values
 
-Values = NDArray[np.float64]
 RAYS = 5  # in a fan; seven fit no better
 
 

@@ -61,7 +61,7 @@ class KheperaWorld(BulletWorld):
 
     def observe(self) -> Values:
         if self._spare_state() != self._spare_seen:
-            self._plant()
+            self._move_spare_cylinder()
         self.state.holding = barrier = self.collector.gripper.barrier()
         return np.append(self._noise(self._front.read()), barrier)
 
@@ -94,7 +94,7 @@ class KheperaWorld(BulletWorld):
             cylinder.place = HELD if body == held else OUT if arena.is_outside(body) else ON_FLOOR
         self._spare_seen = self._spare_state()
 
-    def _plant(self) -> None:
+    def _move_spare_cylinder(self) -> None:
         """Put the spare cylinder's body where the referee has moved it in the state."""
         for body in [body for body, cylinder in self._cylinders.items() if cylinder is self._spare]:
             self.collector.arena.remove_cylinder(body)

@@ -55,7 +55,7 @@ class ModevoNode(Node):
 
         self.add_on_set_parameters_callback(answer)
 
-    def offer(self, name: str, effect: Callable[[], str]) -> None:
+    def create_trigger_service(self, name: str, effect: Callable[[], str]) -> None:
         """Serve a `Trigger` at `~/NAME`. `effect` returns the answer, or raises `ModevoError` to refuse."""
 
         def serve(request: Any, response: Any) -> Any:

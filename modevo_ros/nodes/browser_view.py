@@ -17,7 +17,7 @@ from modevo_ros.view.curve import Curve
 
 # Ours, in seconds.
 POLL_SECONDS = 0.1
-LAST_WORDS_SECONDS = 0.15  # for the messages that are still on their way when the launch ends
+DRAIN_SECONDS = 0.15  # for the messages that are still on their way when the launch ends
 
 
 class BrowserView(ModevoNode):
@@ -48,7 +48,7 @@ class BrowserView(ModevoNode):
     def spin(self, poll: float) -> None:
         if self._page:
             super().spin(poll)
-            deadline = time.monotonic() + LAST_WORDS_SECONDS
+            deadline = time.monotonic() + DRAIN_SECONDS
             while self._page.is_watched and time.monotonic() < deadline:
                 rclpy.spin_once(self, timeout_sec=poll)
 

@@ -65,7 +65,14 @@ class ContractCheck:
     def run(self) -> Iterator[tuple[str, str, str]]:
         """Yield "ok", "FAIL" or "skip", with what was checked and the reason."""
         first = (self._describes_itself, self._has_the_topics, self._names_its_task, self._begins_an_episode)
-        rest = (self._keeps_time, self._observes, self._ends_with_a_result, self._halts, self._refuses, self._beats_on)
+        rest = (
+            self._keeps_time,
+            self._observes,
+            self._ends_with_a_result,
+            self._halts,
+            self._refuses,
+            self._has_a_heartbeat,
+        )
         try:
             for check in (*first, *rest):
                 outcome = _attempt(check)
@@ -74,7 +81,7 @@ class ContractCheck:
                     return
         finally:
             if self._episode:
-                self._visitor.refusal(self._world.node, task=self._task_text, episode="")
+                self._visitor.try_set_parameters(self._world.node, task=self._task_text, episode="")
 
     def _describes_itself(self) -> None:
         """It describes itself, latched"""
@@ -85,11 +92,11 @@ class ContractCheck:
         visitor = self._visitor
 
         def problems() -> list[str]:
-            found = [problem for topic in PUBLISHED for problem in endpoints.from_publisher(visitor, topic)]
-            return found + endpoints.to_subscriber(visitor, contract.ACTION)
+            found = [problem for topic in PUBLISHED for problem in endpoints.receiving_problems(visitor, topic)]
+            return found + endpoints.sending_problems(visitor, contract.ACTION)
 
         visitor.wait(lambda: not problems())
-        others = endpoints.rivals(visitor, contract.OBSERVATION.name, allowed=1)
+        others = endpoints.rival_publishers(visitor, contract.OBSERVATION.name, allowed=1)
         if visitor.count_publishers(contract.ACTION.name):
             others.append("A controller node is running. Start the driver alone.")
         if found := problems() + others:
@@ -160,7 +167,7 @@ class ContractCheck:
             raise Skipped("the robot is not armed")
         visitor.wait(lambda: len(self._stamps(self._episode)) >= STEPS or self._result())
         report = " ".join(f"{name}=0" for name in self._task.measures if name not in self._world.measures)
-        if report and (reason := visitor.refusal(self._world.node, report=report)):
+        if report and (reason := visitor.try_set_parameters(self._world.node, report=report)):
             raise ModevoError(f"It refused the operator's report: {reason}")
         if not visitor.wait(self._result):
             raise ModevoError(f"No result with the episode's id came on {contract.RESULT.name} after {STEPS} steps.")
@@ -172,7 +179,7 @@ class ContractCheck:
         """An empty `episode` ends the observations"""
         self._answering = False
         self._begin()
-        if reason := self._visitor.refusal(self._world.node, episode=""):
+        if reason := self._visitor.try_set_parameters(self._world.node, episode=""):
             raise ModevoError(f"It refused: {reason}")
         self._visitor.wait(lambda: False, QUIET_SECONDS / 2)
         self._observations.clear()
@@ -181,10 +188,10 @@ class ContractCheck:
 
     def _refuses(self) -> None:
         """It refuses a task that it cannot do, with a reason"""
-        if not self._visitor.refusal(self._world.node, task="no_such_task"):
+        if not self._visitor.try_set_parameters(self._world.node, task="no_such_task"):
             raise ModevoError("It took the task 'no_such_task', or gave no reason.")
 
-    def _beats_on(self) -> None:
+    def _has_a_heartbeat(self) -> None:
         """It publishes `busy` as a heartbeat"""
         count = len(self._beats)
         if not self._visitor.wait(lambda: len(self._beats) >= count + 2, 4 * contract.HEARTBEAT_SECONDS):
@@ -193,7 +200,9 @@ class ContractCheck:
     def _begin(self) -> None:
         self._episode, self._observations, self._strays = uuid.uuid4().hex[:8], [], set[str]()
         task = json.dumps(self._task.to_plain())
-        if reason := self._visitor.refusal(self._world.node, task=task, seed=1, speed=0.0, episode=self._episode):
+        if reason := self._visitor.try_set_parameters(
+            self._world.node, task=task, seed=1, speed=0.0, episode=self._episode
+        ):
             raise ModevoError(f"It refused to set task, seed, speed and episode: {reason}")
         if not self._visitor.wait(lambda: self._observations):
             others = f" Some came with {min(self._strays)!r}." if self._strays else ""

@@ -55,9 +55,9 @@ class DriverNode(WorldNode):
         self.create_wall_timer(TICK, driver.tick)
         self.on_change(self._on_parameters)
         contract.CONTROLLER.subscribe(self, lambda message: driver.take_controller(contract.read_controller(message)))
-        self.offer("arm", driver.arm)
-        self.offer("stop", lambda: self.stop("by the stop service"))
-        self.offer("clear", driver.clear)
+        self.create_trigger_service("arm", driver.arm)
+        self.create_trigger_service("stop", lambda: self.stop("by the stop service"))
+        self.create_trigger_service("clear", driver.clear)
         for number in (signal.SIGTSTP, signal.SIGQUIT):  # Ctrl-Z would freeze the node with the wheels turning
             signal.signal(number, lambda *_: self.ending.set())
 
@@ -82,7 +82,7 @@ class DriverNode(WorldNode):
         return "robot"
 
     def observed_measures(self) -> tuple[str, ...]:
-        return self.driver.trial.own
+        return self.driver.trial.own_measures
 
     def begin(self, seed: int) -> None:
         self.driver.begin_episode(endless=self.episode.endswith(contract.ENDLESS))
@@ -93,8 +93,8 @@ class DriverNode(WorldNode):
     def act(self, action: Values) -> None:
         self.driver.act(action.tolist())
         if not self.guard.armed:
-            seen = _words(self._observation.name, [round(value, 2) for value in self._observation.position])
-            preview = f"Sees {seen}; would do {_words(self._output_names, action.tolist())}"
+            seen = _format_values(self._observation.name, [round(value, 2) for value in self._observation.position])
+            preview = f"Sees {seen}; would do {_format_values(self._output_names, action.tolist())}"
             self.get_logger().info(preview, throttle_duration_sec=LOG_SECONDS)
 
     def spin(self, poll: float) -> None:
@@ -122,10 +122,10 @@ class DriverNode(WorldNode):
         self.get_logger().warning(f"Paused: {trouble}", throttle_duration_sec=LOG_SECONDS)
 
     def rival_controllers(self) -> list[str]:
-        return endpoints.rivals(self, contract.ACTION.name, allowed=1)
+        return endpoints.rival_publishers(self, contract.ACTION.name, allowed=1)
 
     def unheard_controller(self) -> list[str]:
-        return endpoints.from_publisher(self, contract.ACTION)
+        return endpoints.receiving_problems(self, contract.ACTION)
 
     def _read_armed(self) -> bool:
         """Return whether to arm at once, which only the command line can ask for.
@@ -145,5 +145,5 @@ class DriverNode(WorldNode):
             self.driver.report(changes["report"])
 
 
-def _words(names: list[str], values: list[float]) -> str:
+def _format_values(names: list[str], values: list[float]) -> str:
     return " ".join(f"{name}={value:.2g}" for name, value in zip(names, values, strict=True))

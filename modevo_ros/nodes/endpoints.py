@@ -24,7 +24,7 @@ def _node_name(end: Any) -> str:
     return f"{end.node_namespace.rstrip('/')}/{end.node_name}"
 
 
-def rivals(node: Node, name: str, *, allowed: int) -> list[str]:
+def rival_publishers(node: Node, name: str, *, allowed: int) -> list[str]:
     """Return a list with one problem if a topic has more publishers than `allowed`, counting this node's own."""
     topic = node.resolve_topic_name(name)
     if node.count_publishers(topic) <= allowed:
@@ -33,12 +33,12 @@ def rivals(node: Node, name: str, *, allowed: int) -> list[str]:
     return [f"{topic} has too many publishers: {names}. Only one may command the robot, so end the others."]
 
 
-def from_publisher(node: Node, topic: Topic) -> list[str]:
+def receiving_problems(node: Node, topic: Topic) -> list[str]:
     """Return the reasons why no publisher's messages would reach this node; empty if one's would."""
     return _mismatch(node, topic, publishers=True)
 
 
-def to_subscriber(node: Node, topic: Topic) -> list[str]:
+def sending_problems(node: Node, topic: Topic) -> list[str]:
     """Return the reasons why this node's messages would reach no subscriber; empty if they would reach one."""
     return _mismatch(node, topic, publishers=False)
 

@@ -24,7 +24,7 @@ START_PATIENCE = 180.0  # a node may have to compile first
 SILENCE_PATIENCE = 20.0
 RETRY = 2.0  # just after discovery, a service's answer can be lost
 
-WHERE = (
+DISCOVERY_ADVICE = (
     "Check that it runs, in this namespace and ROS_DOMAIN_ID. One on another machine needs discovery:=subnet, "
     "and localhost discovery joins only 32 processes."
 )
@@ -53,7 +53,8 @@ class Episodes:
         self._news = threading.Event()
         self._latest: dict[str, Any] = {}
         self._clients: dict[str, Any] = {}
-        self._ids = (f"{prefix}-{number}" for prefix in [uuid.uuid4().hex[:8]] for number in itertools.count(1))
+        prefix = uuid.uuid4().hex[:8]
+        self._ids = (f"{prefix}-{number}" for number in itertools.count(1))
         self._playing: str | None = None  # the world's node, during an episode
         self._loaded: Any = None  # the controller node's announcement of what `load` gave it
         for topic in (contract.DESCRIPTION, contract.RESULT, contract.BUSY, contract.CONTROLLER):
@@ -107,7 +108,7 @@ class Episodes:
         """Set another node's parameters all at once. Its refusal becomes a `ModevoError`."""
         client, request = self._client(node), request_for(parameters)
         if not self._wait(client.service_is_ready, START_PATIENCE):
-            raise ModevoError(f"{node} was not found. {WHERE}")
+            raise ModevoError(f"{node} was not found. {DISCOVERY_ADVICE}")
         self._check_single(self._node.count_services(self._node.resolve_service_name(client.srv_name)), f"are {node}")
         for _ in range(round(START_PATIENCE / RETRY)):
             future = client.call_async(request)
@@ -137,7 +138,7 @@ class Episodes:
 
     def _first(self, topic: contract.Topic, problem: str) -> Any:
         if not self._wait(lambda: self._latest[topic.name] is not None, START_PATIENCE):
-            raise ModevoError(f"{problem} {WHERE}")
+            raise ModevoError(f"{problem} {DISCOVERY_ADVICE}")
         return self._latest[topic.name]
 
     def _result(self) -> dict[str, Any]:

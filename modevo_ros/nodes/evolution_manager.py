@@ -94,10 +94,10 @@ class EvolutionManager(Manager):
                 raise
 
     def _search(self, run: Run) -> None:
-        self.enter("evolving")
+        self.set_state("evolving")
         with self._showing(run) if self._config.evaluator == "native" else self._stoppable():
             while not run.finished and not (self.stop_asked and run.latest):
-                self.hold(before=run.checkpoint)
+                self.wait_while_paused(before=run.checkpoint)
                 row = run.step()
                 self._recorder.add(row.generation, row.best, row.mean)
         self.stop_asked = False  # the champion is still chosen and examined; another stop cuts that short
@@ -105,7 +105,7 @@ class EvolutionManager(Manager):
         self.episodes.halt()
 
     def _conclude(self, run: Run) -> None:
-        self.enter("selecting")
+        self.set_state("selecting")
         champion = run.finish()
         self.publish_results(run.summary["test"])
         from modevo_ros.analysis.fitness_plot import save_fitness_plot  # matplotlib takes half a second to load
@@ -124,7 +124,7 @@ class EvolutionManager(Manager):
             self.episodes.load(Controller(network, genome, period=task.period, task=settings))
             self.caption(generation=self._run and self._run.generation, genome=f"{number}/{len(genomes)}")
             for seed in row:
-                self.hold()
+                self.wait_while_paused()
                 tallies.append(self.episodes.play(task, seed))
         return stack(tallies).reshaped(*seeds.shape)
 

@@ -13,7 +13,7 @@ from modevo_ros.errors import ModevoError
 from modevo_ros.nodes import contract, endpoints
 from modevo_ros.nodes.base import ModevoNode
 from modevo_ros.nodes.contract import Topic
-from modevo_ros.nodes.robot_topics import LAST_WORD
+from modevo_ros.nodes.robot_topics import ACK_TIMEOUT
 from modevo_ros.robots.joints.layout import Layout
 
 ASKING_SECONDS = 0.5  # ours: between questions, so that a controller which is configured anew is noticed
@@ -27,7 +27,7 @@ def commands_topic(name: str) -> Topic:
 
 
 class ForwardController:
-    """The `Link` through which `Joints` commands a forward controller and asks for its parameters."""
+    """The `ControllerLink` through which `Joints` commands a forward controller and asks for its parameters."""
 
     def __init__(self, node: ModevoNode) -> None:
         self._node, self._name = node, ""
@@ -75,19 +75,19 @@ class ForwardController:
 
     def problems(self) -> list[str]:
         node, topic = self._node, commands_topic(self._name)
-        if unheard := endpoints.to_subscriber(node, topic):
+        if unheard := endpoints.sending_problems(node, topic):
             names = [name.removesuffix("/commands") for name, _ in node.get_topic_names_and_types()]
             others = [name for name in names if node.count_subscribers(f"{name}/commands")]
             fix = f"Give driver:=name={' or '.join(others)}." if others else "Start it, or give driver:=name=NAME."
             return [f"{problem} {fix}" for problem in unheard]
         if node.count_services(node.resolve_service_name(self._parameters.srv_name)) > 1:
             return [f"Two nodes are named {self._name}, and either might answer. End one."]
-        return endpoints.rivals(node, topic.name, allowed=1)
+        return endpoints.rival_publishers(node, topic.name, allowed=1)
 
     def why_silent(self) -> str:
-        cause = " ".join(endpoints.from_publisher(self._node, JOINT_STATES))
+        cause = " ".join(endpoints.receiving_problems(self._node, JOINT_STATES))
         where = " Check joint_state_broadcaster, namespace:=, and for a robot on another machine discovery:=subnet."
         return cause + where * cause.startswith("Nothing")
 
     def flush(self) -> None:
-        self._commands.wait_for_all_acked(LAST_WORD)
+        self._commands.wait_for_all_acked(ACK_TIMEOUT)

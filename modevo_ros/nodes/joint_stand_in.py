@@ -12,7 +12,7 @@ from modevo_ros.nodes.base import ModevoNode
 from modevo_ros.nodes.forward_controller import commands_topic
 from modevo_ros.nodes.robot_state import RobotState
 from modevo_ros.nodes.stand_in import MAX_LAG, rehearsed_task
-from modevo_ros.robots.joints.target import words
+from modevo_ros.robots.joints.target import format_point
 from modevo_ros.runs.protocol import seed_for_test
 from modevo_ros.tasks.jointed.task import JointedTask
 
@@ -39,7 +39,7 @@ class JointStandIn(ModevoNode):
         commands_topic(self.get_name()).subscribe(self, self._on_command)
         self.create_wall_timer(self._seconds, self._tick)
         target = task.draw_target(random)
-        hint = "" if target is None else f" It can reach {words(target)} in {task.mechanism.root}, for one."
+        hint = "" if target is None else f" It can reach {format_point(target)} in {task.mechanism.root}, for one."
         self.get_logger().info(f"Standing in for {task.urdf}, under {task.mode} commands.{hint}")
 
     def close(self) -> None:

@@ -8,6 +8,7 @@ from modevo_ros.files.overrides import merge
 from modevo_ros.files.schema import parse
 from modevo_ros.nodes import contract
 from modevo_ros.nodes.driver_node import DriverNode
+from modevo_ros.nodes.geometry import wheel_speeds
 from modevo_ros.nodes.markers import Markers
 from modevo_ros.nodes.robot_state import RobotState
 from modevo_ros.resources import resource
@@ -53,12 +54,12 @@ class KheperaDriver(DriverNode):
             self._markers.show([floor, *scene.chassis_shapes(place), *gripper, *beams], stamp)
 
     def _on_twist(self, twist: Twist) -> None:
-        ahead, turn = twist.linear.x, twist.angular.z * body.WHEEL_BASE / 2
+        wheels = wheel_speeds(twist, body.WHEEL_BASE)
         if self.episode or not self.guard.live:
             self.get_logger().warning(
                 "cmd_vel is taken only when armed and between episodes.", throttle_duration_sec=10
             )
-        elif math.isfinite(abs(ahead) + abs(turn)):
-            self._wheels, self._wheels_until = (ahead - turn, ahead + turn), self.driver.robot_clock() + TWIST_SECONDS
+        elif all(map(math.isfinite, wheels)):
+            self._wheels, self._wheels_until = wheels, self.driver.robot_clock() + TWIST_SECONDS
         else:
             self.stop("a cmd_vel was not finite")

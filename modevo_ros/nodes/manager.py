@@ -39,11 +39,11 @@ class Manager(ModevoNode, ABC):
         self._states = self.create_publisher(String, "~/state", contract.LATCHED)
         self._captions = contract.CAPTION.publisher(self)
         self._test_results = contract.TEST_RESULTS.publisher(self)
-        self._offer("pause", lambda: setattr(self, "paused", True), "Pausing after this generation or episode.")
-        self._offer("resume", lambda: setattr(self, "paused", False), "Resumed.")
-        self._offer("stop", lambda: setattr(self, "stop_asked", True), "Stopping, with the result so far.")
+        self._add_service("pause", lambda: setattr(self, "paused", True), "Pausing after this generation or episode.")
+        self._add_service("resume", lambda: setattr(self, "paused", False), "Resumed.")
+        self._add_service("stop", lambda: setattr(self, "stop_asked", True), "Stopping, with the result so far.")
         self._thread = threading.Thread(target=self._work, daemon=True)
-        self.enter(self._state)
+        self.set_state(self._state)
 
     @abstractmethod
     def work(self) -> None:
@@ -57,7 +57,7 @@ class Manager(ModevoNode, ABC):
             return task_for_test(controller, overrides)
         return task
 
-    def enter(self, state: str) -> None:
+    def set_state(self, state: str) -> None:
         """Publish the job's new state, such as "evolving", on `~/state`."""
         self._state = state
         self._states.publish(String(data=state))
@@ -70,15 +70,15 @@ class Manager(ModevoNode, ABC):
         """Publish the results of tests by the name of their world, as `test` in summary.json has them."""
         self._test_results.publish(String(data=json.dumps(results)))
 
-    def hold(self, before: Callable[[], None] = lambda: None) -> None:
+    def wait_while_paused(self, before: Callable[[], None] = lambda: None) -> None:
         """If the job is paused, call `before` and wait until it resumes. Raises `Interrupted` if the node is ending."""
         if self.paused and not self.stop_asked:
             before()
             state = self._state
-            self.enter("paused")
+            self.set_state("paused")
             while self.paused and not self.stop_asked and not self.ending.wait(POLL):
                 pass
-            self.enter(state)
+            self.set_state(state)
         self._raise_if_ending()
 
     def _raise_if_ending(self) -> None:
@@ -90,21 +90,21 @@ class Manager(ModevoNode, ABC):
 
         After a stop, the result covers the episodes that were finished, and is None if there were none.
         """
-        self.enter("examining")
+        self.set_state("examining")
         self.episodes.cancelled = lambda: self.stop_asked
         episodes = unseen_seeds(seed, self.episode_count)[: 1 if task.deterministic else None].tolist()
         tallies: list[Tally] = []
-        beside = provenance(controller, task, seed)
+        details = provenance(controller, task, seed)
         try:
             self.episodes.load(controller)
-            for number, seed in enumerate(episodes, 1):
-                self.hold()
+            for number, episode_seed in enumerate(episodes, 1):
+                self.wait_while_paused()
                 self.caption(episode=f"{number}/{len(episodes)}")
-                tallies.append(self.episodes.play(task, seed, speed))
+                tallies.append(self.episodes.play(task, episode_seed, speed))
                 self.get_logger().info(f"Episode {number} of {len(episodes)}: {verdict(task, tallies[-1])}")
             if self.episodes.description().lock_step and (baselines := task.baselines()):  # never on a robot
-                beside["baselines"] = {
-                    name: self._try(name, other, task, episodes) for name, other in baselines.items()
+                details["baselines"] = {
+                    name: self._examine_baseline(name, other, task, episodes) for name, other in baselines.items()
                 }
                 self.episodes.load(controller)
         except Interrupted:
@@ -113,10 +113,10 @@ class Manager(ModevoNode, ABC):
             self.episodes.halt()
         self.episodes.cancelled = lambda: False
         if tallies and (asked := [name for name in task.measures if name not in self.episodes.description().measures]):
-            beside["from_operator"] = asked
-        return summarise(task, stack(tallies)) | beside if tallies else None
+            details["from_operator"] = asked
+        return summarise(task, stack(tallies)) | details if tallies else None
 
-    def _try(self, name: str, baseline: Controller, task: Task, seeds: list[int]) -> Result:
+    def _examine_baseline(self, name: str, baseline: Controller, task: Task, seeds: list[int]) -> Result:
         self.episodes.load(baseline)
         self.caption(baseline=name)
         return summarise(task, stack([self.episodes.play(task, seed) for seed in seeds]))
@@ -135,17 +135,17 @@ class Manager(ModevoNode, ABC):
             with stoppable(self._raise_if_ending):
                 self.work()
             self.finished = True
-            self.enter("finished")
+            self.set_state("finished")
         except Interrupted:
             pass
         except Exception as error:
             self.fail(error)
         self.ending.set()
 
-    def _offer(self, name: str, effect: Callable[[], None], answer: str) -> None:
+    def _add_service(self, name: str, effect: Callable[[], None], answer: str) -> None:
         def serve() -> str:
             effect()
             self.get_logger().info(answer)
             return answer
 
-        self.offer(name, serve)
+        self.create_trigger_service(name, serve)

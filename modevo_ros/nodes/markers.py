@@ -39,7 +39,7 @@ SMALLEST = 1e-6  # metres; rviz reports a marker with a side of 0 as an error
 # doubles from the first of these to the second, in seconds.
 FIRST_REPEAT, LONGEST_REPEAT = 0.25, 8.0
 # A marker takes some 0.3 ms to build, send, read and draw, so a busy scene is shown less often, and spares a search.
-MARKERS_A_SECOND, LONGEST_REST = 250, 0.09
+MARKERS_PER_SECOND, LONGEST_REST = 250, 0.09
 
 Key = tuple[str, int]
 """A marker's namespace and id."""
@@ -103,7 +103,7 @@ class Markers:
         header = Header(frame_id=frame, stamp=stamp)
         markers = [_marker(header, key, drawn[key]) for key in changed]
         markers += [Marker(header=header, ns=ns, id=number, action=Marker.DELETE) for ns, number in gone]
-        self._rest_until = now + min(len(markers) / MARKERS_A_SECOND, LONGEST_REST)
+        self._rest_until = now + min(len(markers) / MARKERS_PER_SECOND, LONGEST_REST)
         if markers:
             self._publisher.publish(MarkerArray(markers=markers))
 

@@ -12,7 +12,7 @@ def obey(visitor: Visitor, driver: str, words: list[str]) -> str:
     """Carry out one command, and return the driver's answer. An empty command means stop, so Enter alone stops."""
     command, *rest = words or ["stop"]
     if command == "report":
-        if reason := visitor.refusal(driver, report=" ".join(rest)):
+        if reason := visitor.try_set_parameters(driver, report=" ".join(rest)):
             raise ModevoError(reason)
         return "Reported."
     if command not in SERVICES or rest:

@@ -18,11 +18,11 @@ class Pilot(Manager):
         world, controller = self.episodes.description(), self.episodes.loaded_controller()
         task = self.protocol(controller, self.overrides)
         self.get_logger().info(f"Driving {world.node} with {controller.source}, until you stop it.")
-        self.enter("driving")
+        self.set_state("driving")
         self.episodes.load(controller)
         self.episodes.cancelled = lambda: self.stop_asked or self.paused
         for seed in itertools.cycle(unseen_seeds(seed_for_test(controller, None), MAX_EPISODES)):
-            self.hold()
+            self.wait_while_paused()
             if self.stop_asked:
                 return
             try:

@@ -11,24 +11,24 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import LaserScan, Range
-from transforms3d.euler import quat2euler
 
 from modevo_ros.nodes import contract, endpoints
 from modevo_ros.nodes.contract import Topic
 from modevo_ros.nodes.geometry import vector
 from modevo_ros.robots.bridge import inputs
+from modevo_ros.tasks.scene import heading_of
 from modevo_ros.tasks.wheeled.profile import Profile
 from modevo_ros.tasks.wheeled.readers import Scan
 
 ANY_PUBLISHER = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-LAST_WORD = Duration(seconds=1)  # to wait for the robot to confirm the last stop command
+ACK_TIMEOUT = Duration(seconds=1)  # to wait for the robot to confirm the last stop command
 
 
 def odometry_of(message: Odometry) -> inputs.Odometry:
     """Return a message's frame and pose. The heading is NaN if its quaternion is no rotation."""
     position, turn = message.pose.pose.position, message.pose.pose.orientation
-    quaternion = (turn.w, turn.x, turn.y, turn.z)
-    heading = quat2euler(quaternion)[2] if 0.5 < math.hypot(*quaternion) < 2 else math.nan
+    quaternion = (turn.x, turn.y, turn.z, turn.w)
+    heading = heading_of(quaternion) if 0.5 < math.hypot(*quaternion) < 2 else math.nan
     return inputs.Odometry(message.header.frame_id.lstrip("/"), (position.x, position.y, heading))
 
 
@@ -51,7 +51,7 @@ def command_topic(profile: Profile) -> Topic:
 
 
 class RobotTopics:
-    """The bridge's `Link` to a robot. It calls `take` with the topic and the plain value of each sensor message."""
+    """The bridge's `RobotLink`. It calls `take` with the topic and the plain value of each sensor message."""
 
     def __init__(self, node: Node, take: Callable[[str, Any], None]) -> None:
         self._node, self._take, self._robot_time = node, take, Time()
@@ -89,19 +89,19 @@ class RobotTopics:
         fix = "Check the robot's driver, and command_topic and command_type in the profile."
         doubled = [node.resolve_topic_name(name) for name in self._streams if node.count_publishers(name) > 1]
         return [
-            *endpoints.rivals(node, command.name, allowed=1),
-            *(f"{problem} {fix}" for problem in endpoints.to_subscriber(node, command)),
+            *endpoints.rival_publishers(node, command.name, allowed=1),
+            *(f"{problem} {fix}" for problem in endpoints.sending_problems(node, command)),
             *(f"{name} has several publishers, so its readings may be another robot's." for name in doubled),
         ]
 
     def why_silent(self, topics: list[str]) -> tuple[str, str]:
-        cause = " ".join(endpoints.from_publisher(self._node, self._streams[topics[0]]))
+        cause = " ".join(endpoints.receiving_problems(self._node, self._streams[topics[0]]))
         if cause.startswith("Nothing"):
             cause += " Check namespace:=, and for a robot on another machine discovery:=subnet."
         return ", ".join(map(self._node.resolve_topic_name, topics)), cause
 
     def flush(self) -> None:
-        self._commands.wait_for_all_acked(LAST_WORD)
+        self._commands.wait_for_all_acked(ACK_TIMEOUT)
 
     def _reader(self, name: str, kind: type) -> Callable[[Any], None]:
         def read(message: Any) -> None:

@@ -11,6 +11,7 @@ from rclpy.experimental import EventsExecutor
 from rosgraph_msgs.msg import Clock
 
 from modevo_ros.nodes import contract
+from modevo_ros.nodes.geometry import wheel_speeds
 from modevo_ros.nodes.markers import Markers
 from modevo_ros.nodes.robot_state import RobotState
 from modevo_ros.nodes.world_node import WorldNode
@@ -19,13 +20,13 @@ from modevo_ros.tasks.world import Values, World
 
 # Ours, in seconds of wall time.
 FRAME_SECONDS = 0.03  # between pictures, when someone can follow
-BLUR_SECONDS = 0.2  # and when the world runs flat out or stands still
+SLOW_FRAME_SECONDS = 0.2  # and when the world runs flat out or stands still
 TICK_SECONDS = 0.1
 ACTION_PATIENCE = 30.0
 TWIST_SECONDS = 0.5  # a `cmd_vel` holds this long
 MAX_LAG = 0.2  # a paced world that falls further behind does not hurry to catch up
 
-NANO = 10**9
+NANOSECONDS_PER_SECOND = 10**9
 
 
 class Simulator(WorldNode):
@@ -62,12 +63,12 @@ class Simulator(WorldNode):
         observation = self._world.reset(seed)
         self._markers.clear()
         self._due, self._idle_ticks = time.monotonic(), 0
-        self._nanoseconds += round(self.task.period * NANO)
+        self._nanoseconds += round(self.task.period * NANOSECONDS_PER_SECOND)
         self.observe(observation, self._stamp())
 
     def act(self, action: Values) -> None:
         observation = self._world.step(action)
-        self._pass(self.task.period)
+        self._advance_time(self.task.period)
         self.set_busy(False)
         self._idle_ticks = 0
         if self._world.done:
@@ -81,17 +82,17 @@ class Simulator(WorldNode):
 
     def _on_procedure(self, seconds: float) -> None:
         self.set_busy(True)
-        self._pass(seconds)
+        self._advance_time(seconds)
 
-    def _pass(self, seconds: float) -> None:
+    def _advance_time(self, seconds: float) -> None:
         """Move simulated time on, wait for the wall clock if the episode is paced, and show the world now and then."""
-        self._nanoseconds += round(seconds * NANO)
+        self._nanoseconds += round(seconds * NANOSECONDS_PER_SECOND)
         if self.speed and self.episode:
             now = time.monotonic()
             self._due = max(self._due + seconds / self.speed, now - MAX_LAG)
             if self._due > now:
                 self.ending.wait(self._due - now)
-        self._show(FRAME_SECONDS if self.speed or not self.episode else BLUR_SECONDS)
+        self._show(FRAME_SECONDS if self.speed or not self.episode else SLOW_FRAME_SECONDS)
 
     def _show(self, interval: float) -> None:
         now = time.monotonic()
@@ -105,7 +106,7 @@ class Simulator(WorldNode):
             self._robot.show(body, stamp)
 
     def _stamp(self) -> Time:
-        seconds, nanoseconds = divmod(self._nanoseconds, NANO)
+        seconds, nanoseconds = divmod(self._nanoseconds, NANOSECONDS_PER_SECOND)
         return Time(sec=seconds, nanosec=nanoseconds)
 
     def _tick(self) -> None:
@@ -117,7 +118,7 @@ class Simulator(WorldNode):
                 self.repeat()  # a message is lost if it is sent before discovery has joined the two nodes
         elif time.monotonic() < self._twist_until:
             self._drive()
-        self._show(BLUR_SECONDS)
+        self._show(SLOW_FRAME_SECONDS)
 
     def _on_twist(self, twist: Twist) -> None:
         if self.episode:
@@ -129,10 +130,10 @@ class Simulator(WorldNode):
 
     def _drive(self) -> None:
         """Follow the last `cmd_vel` for one tick, in real time. Too fast a one is slowed along the same curve."""
-        ahead, turn = self._twist.linear.x, self._twist.angular.z * self.task.profile.wheel_base / 2  # type: ignore[attr-defined]
-        wheels = {"left": ahead - turn, "right": ahead + turn}
+        left, right = wheel_speeds(self._twist, self.task.profile.wheel_base)  # type: ignore[attr-defined]
+        wheels = {"left": left, "right": right}
         action = np.array([wheels.get(port.name, 0.0) for port in self.task.outputs])
         action /= max(1.0, *(abs(value) / port.span for value, port in zip(action, self.task.outputs, strict=True)))
         for _ in range(max(round(TICK_SECONDS / self.task.period), 1)):
             self._world.step(action)
-            self._pass(self.task.period)
+            self._advance_time(self.task.period)

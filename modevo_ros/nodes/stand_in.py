@@ -15,6 +15,7 @@ from modevo_ros.files.overrides import nested, split_settings
 from modevo_ros.networks.controller import Controller, load_controller
 from modevo_ros.nodes import contract
 from modevo_ros.nodes.base import ModevoNode
+from modevo_ros.nodes.geometry import wheel_speeds
 from modevo_ros.nodes.markers import Markers
 from modevo_ros.nodes.robot_state import DEPTH, RobotState, range_message
 from modevo_ros.nodes.robot_topics import command_topic
@@ -70,8 +71,8 @@ class StandIn(ModevoNode):
 
     def _on_command(self, message: Any) -> None:
         twist = getattr(message, "twist", message)
-        ahead, turn = twist.linear.x, twist.angular.z * self._profile.wheel_base / 2
-        self._wheels = limited(self._profile, ahead - turn, ahead + turn) if math.isfinite(ahead + turn) else (0, 0)
+        wheels = wheel_speeds(twist, self._profile.wheel_base)
+        self._wheels = limited(self._profile, *wheels) if all(map(math.isfinite, wheels)) else (0, 0)
 
     def _tick(self) -> None:
         now, world, profile = time.monotonic(), self._world, self._profile

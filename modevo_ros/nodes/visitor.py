@@ -15,7 +15,7 @@ from rclpy.signals import SignalHandlerOptions
 from modevo_ros.errors import ModevoError
 from modevo_ros.graphs.namespace import discovery_environment
 from modevo_ros.nodes import contract, endpoints
-from modevo_ros.nodes.episodes import RETRY, WHERE, request_for
+from modevo_ros.nodes.episodes import DISCOVERY_ADVICE, RETRY, request_for
 
 POLL = 0.02
 
@@ -47,8 +47,8 @@ class Visitor(Node):
         """Return the description of the world in this namespace, or raise `ModevoError` if none comes."""
         descriptions = self.listen(contract.DESCRIPTION)
         if not self.wait(lambda: descriptions):
-            cause = " ".join(endpoints.from_publisher(self, contract.DESCRIPTION))
-            raise ModevoError(f"No world described itself within {self.patience:g} s. {cause} {WHERE}")
+            cause = " ".join(endpoints.receiving_problems(self, contract.DESCRIPTION))
+            raise ModevoError(f"No world described itself within {self.patience:g} s. {cause} {DISCOVERY_ADVICE}")
         return contract.Description.read(descriptions[-1][1])
 
     def call(self, service_type: Any, name: str, request: Any) -> Any:
@@ -63,7 +63,7 @@ class Visitor(Node):
             client.remove_pending_request(future)
         raise ModevoError(f"{name} does not answer.")
 
-    def refusal(self, node: str, **parameters: Any) -> str | None:
+    def try_set_parameters(self, node: str, **parameters: Any) -> str | None:
         """Set a node's parameters, and return its reason if it refuses, or else None."""
         result = self.call(SetParametersAtomically, f"{node}/set_parameters_atomically", request_for(parameters)).result
         return None if result.successful else result.reason

@@ -1,7 +1,6 @@
 """The safety rules that every driver shares: when a robot may move, and when it must stop. Times are in seconds."""
 
 import math
-from collections import deque
 from collections.abc import Callable, Sequence
 
 from modevo_ros.errors import ModevoError
@@ -12,8 +11,6 @@ from modevo_ros.networks.ports import Ports
 LATENESS = 0.08  # a command holds for one period and this much more
 LONGEST_PAUSE = 2.0  # after a longer one, a robot that started by itself would take someone by surprise
 BRAKE_REPEATS = 5  # cycles; one stop command can be lost
-CLOCK_PATIENCE = 0.25  # a simulated clock stands if it takes longer than this...
-CLOCK_STEP = 0.025  # ...to advance by this much, as under a tenth of real time
 
 
 class Guard:
@@ -24,19 +21,19 @@ class Guard:
     Attributes:
         armed: The operator wants the robot to move.
         live: It may move: it is armed, and has since passed its checks.
-        latch: Why it was stopped for good; empty if it was not.
+        stop_reason: Why it was stopped for good; empty if it was not.
     """
 
     def __init__(self, brake: Callable[[], None], *, armed: bool = False) -> None:
-        self._brake, self.armed, self.live, self.latch = brake, armed, False, ""
+        self._brake, self.armed, self.live, self.stop_reason = brake, armed, False, ""
         self._commanded: float | None = None  # when the robot last took a command; None while none holds
         self._paused: float | None = None
         self._repeats = 0
 
     def arm(self, problems: Sequence[str]) -> None:
         """Note that the operator wants the robot to move. Raises `ModevoError` after a stop, or for any `problems`."""
-        if self.latch:
-            raise ModevoError(f"Not armed: the robot was stopped ({self.latch}). Clear that first.")
+        if self.stop_reason:
+            raise ModevoError(f"Not armed: the robot was stopped ({self.stop_reason}). Clear that first.")
         if problems:
             raise ModevoError(f"Not armed. {' '.join(problems)}")
         self.armed = True
@@ -58,18 +55,18 @@ class Guard:
 
     def stop(self, reason: str) -> None:
         """Brake, whatever the state, and refuse to arm until `clear`."""
-        self.latch, self.armed, self.live, self._paused = reason, False, False, None
+        self.stop_reason, self.armed, self.live, self._paused = reason, False, False, None
         self._stop_motors()
 
     def clear(self) -> None:
         """Take back a `stop`, so that the robot can be armed again."""
-        self.latch = ""
+        self.stop_reason = ""
 
     def commanded(self, now: float) -> None:
         """Note that the motors took a command, which must be renewed."""
         self._commanded, self._paused, self._repeats = now, None, 0
 
-    def handed_over(self) -> None:
+    def clear_deadline(self) -> None:
         """Note that no command needs renewing: the robot stands, or a procedure ends its own movement."""
         self._commanded, self._paused, self._repeats = None, None, 0
 
@@ -100,28 +97,6 @@ class Guard:
     def _stop_motors(self) -> None:
         self._commanded, self._repeats = None, BRAKE_REPEATS
         self._brake()
-
-
-class ClockWatch:
-    """Notices that a simulated clock has never come, has paused, crawls or was set back.
-
-    Attributes:
-        stands: No deadline that is measured by that clock can be trusted now.
-    """
-
-    def __init__(self) -> None:
-        self.stands = True
-        self._looks: deque[tuple[float, float]] = deque()  # wall and simulated times, over the last CLOCK_PATIENCE
-
-    def look(self, wall_time: float, simulated_time: float) -> None:
-        """Take the two clocks' readings. Call it many times in each `CLOCK_PATIENCE`."""
-        looks = self._looks
-        if looks and simulated_time < looks[-1][1]:
-            looks.clear()
-        looks.append((wall_time, simulated_time))
-        while len(looks) > 2 and wall_time - looks[0][0] > CLOCK_PATIENCE:
-            looks.popleft()
-        self.stands = simulated_time - looks[0][1] < CLOCK_STEP
 
 
 def reading_problem(values: Sequence[float], ports: Ports) -> str | None:

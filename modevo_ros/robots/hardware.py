@@ -59,6 +59,10 @@ class Hardware(ABC):
         """Return why an armed robot has nothing to do now, as when it has no goal. It is asked after each reading."""
         return ""
 
+    def reason_to_hold_back(self) -> str:
+        """Return why it did not carry out all of the last action, if so. The driver shows this as its status."""
+        return ""
+
     def prepare(self) -> Procedure | None:
         """Return a procedure to run when armed, before the first action, if there is one."""
         return None

@@ -11,7 +11,7 @@ GROUP = "trail"
 SPACING = 0.01
 WIDTH = 0.003
 COLOR: Color = (0.0, 0.45, 0.7, 0.8)
-PIECES, SEGMENTS_A_PIECE = 25, 20
+PIECES, SEGMENTS_PER_PIECE = 25, 20
 
 
 class Trail:
@@ -35,7 +35,7 @@ class Trail:
         return list(self._pieces.values())
 
     def _add(self, start: Vector, end: Vector) -> None:
-        number, within = divmod(self._segments, SEGMENTS_A_PIECE)
+        number, within = divmod(self._segments, SEGMENTS_PER_PIECE)
         slot = number % PIECES
         piece = self._pieces[slot] if within else Shape("lines", GROUP, size=(WIDTH * self._extent, 0, 0), color=COLOR)
         self._pieces[slot] = replace(piece, points=(*piece.points, start, end))

@@ -14,10 +14,11 @@ from modevo_ros.tasks.wheeled.profile import Profile, limited
 from modevo_ros.tasks.wheeled.readers import BadReading
 from modevo_ros.tasks.wheeled.task import WheeledTask
 
-_SHAPING = ("sensors", "field_of_view_deg", "near", "far")  # what a controller's inputs mean
+_INPUT_KEYS = ("sensors", "field_of_view_deg", "near", "far")  # what a controller's inputs mean
+HELD_BACK = "Something may be hidden in the laser's blind zone, so the robot can turn but not drive that way."
 
 
-class Link(Protocol):
+class RobotLink(Protocol):
     """What the bridge needs of the robot's topics."""
 
     def join(self, profile: Profile, streams: dict[str, type]) -> None:
@@ -51,12 +52,13 @@ class Bridge(Hardware):
 
     profile: Profile
 
-    def __init__(self, robot: Profile | None, link: Link, clock: Callable[[], float]) -> None:
+    def __init__(self, robot: Profile | None, link: RobotLink, clock: Callable[[], float]) -> None:
         self._robot, self._link, self._clock = robot, link, clock
         self.inputs: dict[str, Input] = {}
         self._streams: dict[str, Input] = {}
         self._latest: dict[str, tuple[float, list[float] | BadReading]] = {}
         self._command, self._commanded, self._has_moved = (0.0, 0.0), 0.0, False
+        self._held_back = False
 
     def configure(self, task: Task) -> None:
         robot = self._robot or getattr(task, "profile", None)
@@ -68,7 +70,7 @@ class Bridge(Hardware):
             )
         if len(task.inputs) != len(task.profile.sensors) + 2 * ("goal" in task.sensor_kinds):
             raise ModevoError(f"{task.name} has inputs of its own, for which the bridge has no sensor. Write a driver.")
-        profile = _fitted(robot, task.profile)
+        profile = _profile_for_controller(robot, task.profile)
         self.profile, self._latest = profile, {}
         self.inputs = {kind: INPUTS[kind](task, profile) for kind in task.sensor_kinds}
         self._streams = {topic: each for each in self.inputs.values() for topic in each.streams}
@@ -107,14 +109,19 @@ class Bridge(Hardware):
     def reason_to_stand(self, trial: Trial) -> str:
         return " ".join(filter(None, (each.reason_to_stand(trial) for each in self.inputs.values())))
 
+    def reason_to_hold_back(self) -> str:
+        return HELD_BACK if self._held_back else ""
+
     def apply(self, action: Sequence[float], trial: Trial) -> None:
         """Command the wheels. Whatever the controller says, the robot only turns if its way may hide an obstacle."""
         left, right = limited(self.profile, *action)
         speed, self._has_moved = (left + right) / 2, True
         is_blocked = any(each.is_blocked(speed) for each in self.inputs.values())
+        self._held_back = is_blocked and speed != 0
         self._send(0.0 if is_blocked else speed, (right - left) / self.profile.wheel_base)
 
     def brake(self) -> None:
+        self._held_back = False
         self._send(0.0, 0.0)
 
     def close(self) -> None:
@@ -138,9 +145,9 @@ def _advice(robot: Profile | None) -> str:
     return f"Evolve for this robot: modevo evolve avoid profile={robot.name}" if robot else "Use another controller."
 
 
-def _fitted(robot: Profile, evolved_for: Profile) -> Profile:
+def _profile_for_controller(robot: Profile, evolved_for: Profile) -> Profile:
     """Return the robot's profile as this controller needs it. A laser can be cut into whatever sectors it knows."""
-    keys = ("sensing", "radius") if robot.sensing == "scan" else ("sensing", "radius", *_SHAPING)
+    keys = ("sensing", "radius") if robot.sensing == "scan" else ("sensing", "radius", *_INPUT_KEYS)
     different = [key for key in keys if getattr(robot, key) != getattr(evolved_for, key)]
     if not different and {seat[:2] for seat in robot.seats()} != {seat[:2] for seat in evolved_for.seats()}:
         different = ["the laser's place"]
@@ -150,4 +157,4 @@ def _fitted(robot: Profile, evolved_for: Profile) -> Profile:
             f"{', '.join(different)}. {_advice(robot)}"
         )
     limits = {key: min(getattr(robot, key), getattr(evolved_for, key)) for key in ("max_speed", "max_turn")}
-    return replace(robot, **limits, **{key: getattr(evolved_for, key) for key in _SHAPING})
+    return replace(robot, **limits, **{key: getattr(evolved_for, key) for key in _INPUT_KEYS})

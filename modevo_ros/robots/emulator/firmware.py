@@ -18,7 +18,7 @@ III_READINGS = 12
 STRAY_BYTES = bytes([*range(32), *range(128, 256)])
 
 _REQUEST = re.compile(rb"((?:T,1,)?[A-Z])((?:,-?[0-9]{1,10})*)")
-_RADIANS_A_POSITION = protocol.arm_angle(1) - protocol.arm_angle(0)
+_RADIANS_PER_POSITION = protocol.arm_angle(1) - protocol.arm_angle(0)
 
 
 class Firmware:
@@ -47,7 +47,7 @@ class Firmware:
 
     def wire_time(self, data: bytes) -> float:
         """Return how many seconds these bytes take on the serial line."""
-        return len(data) * protocol.BITS_A_BYTE / self.settings.baud
+        return len(data) * protocol.BITS_PER_BYTE / self.settings.baud
 
     def answer(self, line: bytes) -> bytes:
         """Obey one request, given without its line end, and return the bytes that come back."""
@@ -121,7 +121,7 @@ class Firmware:
             case "H", [0]:
                 return [round(255 * min(max(1 - gripper.opening / body.FINGER_OPENING, 0), 1))]
             case "H", [1]:
-                return [round(protocol.ARM_DOWN + (gripper.arm_angle - body.ARM_DOWN) / _RADIANS_A_POSITION)]
+                return [round(protocol.ARM_DOWN + (gripper.arm_angle - body.ARM_DOWN) / _RADIANS_PER_POSITION)]
             case _:
                 return None
         return []

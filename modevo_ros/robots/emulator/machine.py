@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 from modevo_ros.bullet.client import Client
 from modevo_ros.bullet.collector import Collector, Events, small_robot_client
 from modevo_ros.bullet.infrared import KHEPERA_RAYS, Infrared
-from modevo_ros.robots.emulator.settings import Alteration, Emulation
+from modevo_ros.robots.emulator.settings import Emulation, SensorChanges
 from modevo_ros.runs.protocol import unseen_seeds
 from modevo_ros.tasks.khepera.task import Khepera
 from modevo_ros.tasks.stage_world import NativeWorld
@@ -68,7 +68,7 @@ class Machine:
         self.drive(0.0, 0.0)
         self.alter(settings.sensors, settings.seed)
 
-    def alter(self, sensors: Alteration, seed: int) -> None:
+    def alter(self, sensors: SensorChanges, seed: int) -> None:
         """Replace the infrared sensors with altered ones, whose noise comes from this seed."""
         rays = replace(
             KHEPERA_RAYS,
@@ -110,7 +110,7 @@ class Machine:
                 self.collector.robot.drive(left, right)
             contacts = Events()
             lowered = self.gripper.arm_angle < body.ARM_UP - 0.05
-            (self.collector.handle if lowered or self._falling else self.collector.advance)(tick, contacts)
+            (self.collector.advance_finely if lowered or self._falling else self.collector.advance)(tick, contacts)
             self.time += tick
             self._judge(contacts)
 

@@ -12,7 +12,7 @@ from typing import Self
 
 from modevo_ros.robots.emulator.firmware import Firmware
 from modevo_ros.robots.khepera import protocol
-from modevo_ros.robots.khepera.link import Link, reply_timeout
+from modevo_ros.robots.khepera.link import SerialLink, reply_timeout
 
 IDLE = 0.025  # seconds between physics steps while no request comes
 
@@ -91,9 +91,9 @@ class DirectPort:
     def __init__(self, firmware: Firmware) -> None:
         self.firmware, self._now, self._replies = firmware, firmware.machine.time, b""
 
-    def link(self) -> Link:
+    def link(self) -> SerialLink:
         """Return a link that uses this as both its port and its clock."""
-        return Link(self, clock=self)
+        return SerialLink(self, clock=self)
 
     def monotonic(self) -> float:
         return self._now

@@ -11,7 +11,7 @@ from modevo_ros.tasks.wheeled.arena import Arena
 
 
 @dataclass(frozen=True)
-class Alteration:
+class SensorChanges:
     """How this robot's infrared sensors differ from the usual ones."""
 
     reach: float = setting(0.0, "They see this much further, or less far if negative, m.", low=-0.015, high=0.03)
@@ -45,7 +45,7 @@ class Emulation:
     baud: Baud = setting(38400, "Sets the wire time. A host at another rate gets garbage.")
     model: Literal["II", "III"] = setting("II", "A III only identifies itself, to show that it is refused.")
     gripper: bool = setting(True, "The gripper turret answers.")
-    sensors: Alteration = field(default_factory=Alteration)
+    sensors: SensorChanges = field(default_factory=SensorChanges)
     faults: Faults = field(default_factory=Faults)
 
     def with_(self, overrides: Overrides) -> "Emulation":

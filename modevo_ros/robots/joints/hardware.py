@@ -14,7 +14,7 @@ from modevo_ros.robots.guard import BRAKE_REPEATS
 from modevo_ros.robots.hardware import Hardware, HardwareError
 from modevo_ros.robots.joints.layout import Connection, Layout, agreed_order
 from modevo_ros.robots.joints.states import JointStates
-from modevo_ros.robots.joints.target import placed_target, words
+from modevo_ros.robots.joints.target import format_point, placed_target
 from modevo_ros.robots.trial import Trial
 from modevo_ros.tasks.jointed.commands import Commander
 from modevo_ros.tasks.jointed.mechanism import Array, range_of
@@ -26,7 +26,7 @@ from modevo_ros.tasks.task import Task
 NO_TARGET = "There is no target. Send one on goal_pose."
 
 
-class Link(Protocol):
+class ControllerLink(Protocol):
     """What the hardware needs of the forward controller's node."""
 
     def join(self, name: str) -> None:
@@ -62,7 +62,7 @@ class Joints(Hardware):
     task: JointedTask
     states: JointStates
 
-    def __init__(self, connection: Connection, link: Link, clock: Callable[[], float]) -> None:
+    def __init__(self, connection: Connection, link: ControllerLink, clock: Callable[[], float]) -> None:
         self._connection, self._link, self._clock, self._has_moved = connection, link, clock, False
 
     def configure(self, task: Task) -> None:
@@ -146,7 +146,7 @@ class Joints(Hardware):
         if not isinstance(task := self.task, Reach):
             return ""
         if self.target is not None and trial.endless and task.is_servoed and self._referee.settled >= task.stay_steps:
-            self._idle, self.target = f"At the target {words(self.target)}.", None
+            self._idle, self.target = f"At the target {format_point(self.target)}.", None
         return self._idle if self.target is None else ""
 
     # Commanding

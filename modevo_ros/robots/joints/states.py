@@ -34,7 +34,7 @@ class JointStates:
         self._joints = {joint.name: joint for joint in task.kinematics}
         self._fastest = {joint.name: joint.velocity for joint in task.driven if task.mode != "effort"}
         self._states: dict[str, _State] = {}
-        self._strangers: set[str] = set()  # the names in the last message that had none of ours
+        self._foreign_names: set[str] = set()  # the names in the last message that had none of ours
 
     def take(self, names: Sequence[str], positions: Sequence[float], velocities: Sequence[float], stamp: float) -> None:
         """Take a message as it arrives. Its `stamp` is in seconds, and 0 if it has none."""
@@ -47,7 +47,7 @@ class JointStates:
             if joint := self._joints.get(name):
                 self._update(joint, position, velocity, stamp or now, now)
         if self._joints.keys().isdisjoint(names):
-            self._strangers = set(names)
+            self._foreign_names = set(names)
 
     def _update(self, joint: Joint, position: float, velocity: float, stamp: float, now: float) -> None:
         state = self._states.get(joint.name)
@@ -73,7 +73,7 @@ class JointStates:
         """
         now, states = self._clock(), self._states
         if silent := [name for name in names if name not in states or now - states[name].arrival > self._timeout]:
-            others = ", ".join(sorted({*states, *self._strangers}.difference(silent)))
+            others = ", ".join(sorted({*states, *self._foreign_names}.difference(silent)))
             beside = f" It has had {others:.200}." if others else ""
             raise HardwareError(f"joint_states had nothing of {', '.join(silent)} within {self._timeout:g} s.{beside}")
         for name in names:

@@ -16,7 +16,7 @@ def placed_target(task: Reach, frame: str, point: Triple) -> Array:
     A controller has never met such a target, so what it would do is unknown.
     """
     frames = {name: pose for name, (body, pose) in task.mechanism.links.items() if body == BASE}
-    refusal = f"The target {words(point)} in the frame '{frame}' is refused"
+    refusal = f"The target {format_point(point)} in the frame '{frame}' is refused"
     if frame not in frames:
         raise ModevoError(f"{refusal}. Send it in a frame of the robot's base: {', '.join(frames)}.")
     if not np.isfinite(point).all():
@@ -24,13 +24,14 @@ def placed_target(task: Reach, frame: str, point: Triple) -> Array:
     target, space = (frames[frame] @ (*point, 1.0))[:3], task.workspace
     beyond_the_box = np.linalg.norm(target - np.clip(target, space.low, space.high))
     if max(float(beyond_the_box), float(np.linalg.norm(target - space.shoulder)) - space.length) > task.tolerance:
+        low, high, shoulder = map(format_point, (space.low, space.high, space.shoulder))
         raise ModevoError(
-            f"{refusal}: it is out of reach. In {task.mechanism.root}, {task.link} keeps between {words(space.low)} "
-            f"and {words(space.high)}, and within {space.length:g} m of {words(space.shoulder)}."
+            f"{refusal}: it is out of reach. In {task.mechanism.root}, {task.link} keeps between {low} "
+            f"and {high}, and within {space.length:g} m of {shoulder}."
         )
     return target
 
 
-def words(point: Triple | Array) -> str:
+def format_point(point: Triple | Array) -> str:
     """Return a point as text for a message, such as "(0.10, 0.00, 0.25)"."""
     return "({:z.2f}, {:z.2f}, {:z.2f})".format(*point)

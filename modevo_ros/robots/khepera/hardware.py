@@ -31,7 +31,8 @@ class KheperaHardware(Hardware):
             raise ModevoError(f"The task {task.name} needs a gripper, and this is a {self.robot}. Fit one.")
         if isinstance(task, Khepera):
             task.refuse_native_rules("a robot")
-        self._count, self._goal = len(task.profile.sensors), task.to_release if isinstance(task, Khepera) else 0
+        self._sensor_count = len(task.profile.sensors)
+        self._to_release = task.to_release if isinstance(task, Khepera) else 0
         self._limits = replace(task.profile, max_speed=min(task.profile.max_speed, self.robot.connection.max_speed))
 
     def senses(self, task: Task) -> tuple[str, ...]:
@@ -41,16 +42,16 @@ class KheperaHardware(Hardware):
         """Return the task's inputs. The infrared is read last, so that it is the freshest."""
         robot = self.robot
         self.odometry.update(robot.counters(), robot.link.clock.monotonic())
-        self.holding = bool(self._goal) and robot.barrier()
+        self.holding = bool(self._to_release) and robot.barrier()
         self.proximity = robot.proximity()
-        return self.proximity[: self._count] + [float(self.holding)] * bool(self._goal)
+        return self.proximity[: self._sensor_count] + [float(self.holding)] * bool(self._to_release)
 
     def prepare(self) -> Procedure | None:
         return self.robot.stow() if self.robot.gripper_version else None
 
     def apply(self, action: Sequence[float], trial: Trial) -> Procedure | None:
         """Drive, or return a gripper procedure, which takes the place of a step's driving as in the simulators."""
-        if self._goal and action[RELEASE if self.holding else PICK_UP] > 0.5:
+        if self._to_release and action[RELEASE if self.holding else PICK_UP] > 0.5:
             return self._release(trial) if self.holding else self._pick_up(trial)
         self.drive(action[LEFT], action[RIGHT])
         return None
@@ -73,5 +74,5 @@ class KheperaHardware(Hardware):
         """Let go of the cylinder. Only the operator sees where it falls, so any release counts towards the end."""
         yield from self.robot.release()
         trial.sensed["let_go"] += 1
-        if trial.sensed["let_go"] >= self._goal:
+        if trial.sensed["let_go"] >= self._to_release:
             trial.end()

@@ -30,7 +30,7 @@ _HINTS = {
 
 def reply_timeout(baud: int) -> float:
     """Return how many seconds to wait for a reply at this baud rate."""
-    return PATIENCE + LONGEST_EXCHANGE * protocol.BITS_A_BYTE / baud
+    return PATIENCE + LONGEST_EXCHANGE * protocol.BITS_PER_BYTE / baud
 
 
 def open_port(name: str, baud: int) -> serial.Serial:
@@ -47,7 +47,7 @@ def open_port(name: str, baud: int) -> serial.Serial:
     return port
 
 
-class Link:
+class SerialLink:
     """Sends a Khepera one request at a time, and reads its reply.
 
     After a failure a late reply may still come, and would pass for the next one. So the link first asks for the
@@ -60,7 +60,7 @@ class Link:
 
     def __init__(self, port: Any, clock: Any = time) -> None:
         self.port, self.clock = port, clock
-        self._in_step = False
+        self._synchronised = False
 
     def ask(self, request: Request, tries: int = 1) -> tuple[int, ...]:
         """Return the reply's values. Raises `ReplyError` if every try fails, and `ModevoError` if the port is gone."""
@@ -71,19 +71,19 @@ class Link:
         for _ in range(tries - 1):
             with contextlib.suppress(ReplyError):
                 return self.exchange(request, parse)
-        with self._plugged():
-            if not self._in_step:
+        with self._report_port_failure():
+            if not self._synchronised:
                 self._resynchronise()
-            self._in_step = False
+            self._synchronised = False
             self.port.write(request.encode())
             reply = parse(request, self._line())
-        self._in_step = True
+        self._synchronised = True
         return reply
 
-    def shout(self, request: Request) -> None:
+    def send_urgently(self, request: Request) -> None:
         """Send a request at once, even to a robot that does not answer. It goes twice, in case noise spoils one."""
-        self._in_step = False
-        with self._plugged():
+        self._synchronised = False
+        with self._report_port_failure():
             for _ in range(2):
                 self.port.write(request.encode())
                 self._line()  # the firmware takes one command at a time
@@ -104,7 +104,7 @@ class Link:
         protocol.parse_version(protocol.VERSION, line)
 
     @contextlib.contextmanager
-    def _plugged(self) -> Iterator[None]:
+    def _report_port_failure(self) -> Iterator[None]:
         try:
             yield
         except (OSError, termios.error) as error:

@@ -12,7 +12,7 @@ from modevo_ros.tasks.wheeled import khepera_body as body
 
 Baud = Literal[9600, 19200, 38400, 57600, 115200]
 
-BITS_A_BYTE = 11  # a start bit, 8 data bits and 2 stop bits
+BITS_PER_BYTE = 11  # a start bit, 8 data bits and 2 stop bits
 TICK = 0.00008  # wheel travel for a count of its encoder, m
 SPEED_UNIT = 0.008  # m/s
 TOP_SPEED = 127  # in speed units

@@ -8,13 +8,13 @@ from modevo_ros.errors import ModevoError
 from modevo_ros.files.schema import SettingError, setting
 from modevo_ros.robots.hardware import Procedure
 from modevo_ros.robots.khepera import protocol
-from modevo_ros.robots.khepera.link import Link, open_port
+from modevo_ros.robots.khepera.link import SerialLink, open_port
 from modevo_ros.robots.khepera.protocol import ReplyError
 from modevo_ros.tasks.wheeled import khepera_body as body
 
 # Ours.
 TRIES = 4  # for a request that is safe to repeat, while the wheels are not running free
-GREETINGS = 12  # for the first request: about a second
+FIRST_TRIES = 12  # for the first request: about a second
 POLL = 0.02  # seconds between looks at a moving part
 FINGER_TIME = 0.6  # what public clients allow
 MOVE_TIME = 3.0  # the longest that the arm or a short drive may take
@@ -45,11 +45,11 @@ class KheperaRobot:
     It first identifies the robot, with requests that move no model of Khepera, and refuses any other model.
     """
 
-    def __init__(self, link: Link, connection: Connection) -> None:
+    def __init__(self, link: SerialLink, connection: Connection) -> None:
         self.link, self.connection = link, connection
         self.arm_angle = body.ARM_UP  # as last read, in radians above level
         try:
-            self.version = link.exchange(protocol.VERSION, protocol.parse_version, GREETINGS)
+            self.version = link.exchange(protocol.VERSION, protocol.parse_version, FIRST_TRIES)
             readings = len(link.exchange(protocol.PROXIMITY, protocol.parse_numbers, TRIES))
         except ReplyError as error:
             raise ModevoError(
@@ -75,7 +75,7 @@ class KheperaRobot:
             raise ModevoError("No serial port is named. Give one, such as /dev/ttyUSB0, or that of `modevo emulate`.")
         port = open_port(connection.port, connection.baud)
         try:
-            return cls(Link(port), connection)
+            return cls(SerialLink(port), connection)
         except BaseException:
             port.close()
             raise
@@ -103,7 +103,7 @@ class KheperaRobot:
 
     def halt(self) -> None:
         """Stop the wheels, even if the robot does not answer."""
-        self.link.shout(protocol.STOP)
+        self.link.send_urgently(protocol.STOP)
 
     def close(self) -> None:
         """Stop the wheels and let go of the port."""

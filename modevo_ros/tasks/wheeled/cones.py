@@ -15,7 +15,14 @@ from modevo_ros.tasks.wheeled.queries import distance_squared, ray_to_disc
 from modevo_ros.tasks.wheeled.readers import IN_THE_WAY
 from modevo_ros.tasks.wheeled.sensors import SensingState, add_noise
 from modevo_ros.tasks.wheeled.state import Pose
-from modevo_ros.tasks.wheeled.walls import Wall, for_rays, nearest_point, ray_nearness, wall_from, walls_in_sight
+from modevo_ros.tasks.wheeled.walls import (
+    Wall,
+    as_ray_target,
+    nearest_point,
+    ray_nearness,
+    wall_relative_to,
+    walls_in_sight,
+)
 
 Frame = tuple[Lanes, Lanes, Lanes, Lanes]
 """Where a mount is: its x and y in metres, and the cosine and sine of its heading."""
@@ -62,7 +69,7 @@ class Cones:
         cones, mounts = [], []
         for before, (x, y, bearing) in zip([(math.nan,) * 3, *seats], seats, strict=False):
             adjoins = math.dist(before, (x, y, bearing + 2 * half)) < 1e-9
-            guards = _guarded_way(profile, bearing)
+            guards = _guarded_direction(profile, bearing)
             cones.append(Cone(*_unit(bearing), *_unit(bearing + half), *_unit(bearing - half), adjoins, guards))
         for (x, y), group in itertools.groupby(range(len(seats)), key=lambda sensor: seats[sensor][:2]):
             sensors = list(group)
@@ -72,7 +79,7 @@ class Cones:
         return cls(tuple(cones), tuple(mounts), math.cos(half), math.sin(half))
 
 
-def _guarded_way(profile: Profile, bearing: float) -> int:
+def _guarded_direction(profile: Profile, bearing: float) -> int:
     """Return `Cone.guards`. It follows `ScanReader.is_blocked`, for lasers that give 0 for too near and too far."""
     if profile.sensing != "scan" or 0.0 not in profile.nothing_seen:
         return 0
@@ -85,7 +92,7 @@ def _unit(angle: float) -> tuple[float, float]:
 
 
 @inline
-def _into(frame: Frame, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes]:
+def _in_frame(frame: Frame, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes]:
     """Return a vector of the world as it is ahead and to the left in a frame."""
     return x * frame[2] + y * frame[3], y * frame[2] - x * frame[3]
 
@@ -97,7 +104,7 @@ def _see_wall(cones: Cones, mount: Mount, wall: Wall, x: Lanes, y: Lanes, nearne
     There the wall is nearest either at its nearest point of all, (x, y), or where it crosses an edge of the cone.
     """
     nearest = 1.0 / maximum(sqrt(x * x + y * y), 1e-6)
-    x, y, target, right = x * nearest, y * nearest, for_rays(wall), nearest
+    x, y, target, right = x * nearest, y * nearest, as_ray_target(wall), nearest
     for sensor in range(mount.first, mount.stop):
         cone = cones.cones[sensor]
         left = right if cone.adjoins else ray_nearness(target, cone.left_x, cone.left_y)
@@ -126,15 +133,15 @@ def _look(cones: Cones, mount: Mount, plan: FloorPlan, s: SensingState, frame: F
     first, count = walls_in_sight(walls, s.room, x, y)
     number = 0
     while any_lane(count > number):
-        x1, y1, x2, y2 = wall_from(walls, first, count, number, x, y)
-        wall = _into(frame, x1, y1) + _into(frame, x2, y2)
+        x1, y1, x2, y2 = wall_relative_to(walls, first, count, number, x, y)
+        wall = _in_frame(frame, x1, y1) + _in_frame(frame, x2, y2)
         ahead, left = nearest_point(wall)
         if any_lane((ahead * ahead + left * left < sight * sight) & (maximum(wall[0], wall[2]) > mount.behind)):
             _see_wall(cones, mount, wall, ahead, left, nearness)
         number += 1
     for cylinder in s.cylinders:
         if any_lane(distance_squared(cylinder, x, y) < (sight + plan.cylinder_radius) ** 2):
-            ahead, left = _into(frame, cylinder.x - x, cylinder.y - y)
+            ahead, left = _in_frame(frame, cylinder.x - x, cylinder.y - y)
             _see_cylinder(cones, mount, ahead, left, plan.cylinder_radius, nearness)
 
 

@@ -28,7 +28,7 @@ from modevo_ros.tasks.wheeled.queries import distance_squared
 from modevo_ros.tasks.wheeled.samples import Samples, read_samples
 from modevo_ros.tasks.wheeled.sensors import Lighting, SensingState, Sensors, SensorState, SurfaceState, add_noise
 from modevo_ros.tasks.wheeled.variation import Variation
-from modevo_ros.tasks.wheeled.walls import nearest_point, wall_from, walls_in_sight
+from modevo_ros.tasks.wheeled.walls import nearest_point, wall_relative_to, walls_in_sight
 
 FLOOR = 0.2  # the formula's, and what makes its 1.2
 SPAN = math.log((1 + FLOOR) / FLOOR)  # of the exponent, from a reading of 0 to one of 1
@@ -36,7 +36,7 @@ SPAN = math.log((1 + FLOOR) / FLOOR)  # of the exponent, from a reading of 0 to 
 DARK, BRIGHT, CURVE_OFFSET = 0.532417, 0.695527, 0.540651
 SLOPE = (BRIGHT - DARK) / SPAN  # of that argument, for a unit of the exponent
 TABLE_SENSORS = 8  # readings in a cell of a `Table`
-MOST_MISAIM = radians(35)  # by which a measured sensor may differ from the Khepera's; ours
+MAX_BEARING_ERROR = radians(35)  # by which a measured sensor may differ from the Khepera's; ours
 OUT_OF_SIGHT = 1000.0  # m
 
 
@@ -139,7 +139,7 @@ def _table(sensors: tuple[Sensor, ...], path: Path, key: str) -> Table:
     if count < len(sensors):
         raise SettingError(key, f"has {count} sensors in {path}; this robot needs {len(sensors)}. Use its own table.")
     for index, (sensor, measured) in enumerate(zip(sensors, _bearings(samples), strict=False)):
-        if abs(math.remainder(measured - sensor.bearing, math.tau)) > MOST_MISAIM:
+        if abs(math.remainder(measured - sensor.bearing, math.tau)) > MAX_BEARING_ERROR:
             raise SettingError(
                 key,
                 f"is {path}, whose sensors do not point as this robot's do: sensor {index} looks towards "
@@ -167,7 +167,7 @@ def wall_gap_at(sensor: Sensor, reading: float) -> float:
 @inline
 def _ripple(sensor: SensorState, look: SurfaceState, gap: Lanes, aside: Lanes) -> Lanes:
     """Return a triangle wave within ±1."""
-    phase = sensor.lump_phase + look.lump_phase + sensor.lumps_a_metre * gap + sensor.lumps_a_radian * aside
+    phase = sensor.lump_phase + look.lump_phase + sensor.lumps_per_metre * gap + sensor.lumps_per_radian * aside
     return 4.0 * abs(phase - nearest(phase)) - 1.0
 
 
@@ -270,7 +270,7 @@ def _see_walls(optics: Optics, room: Room, s: SensingState, readings: Rows) -> N
     first, count = walls_in_sight(room.walls, s.room, robot.x, robot.y)
     number = 0
     while any_lane(count > number):
-        x1, y1, x2, y2 = wall = wall_from(room.walls, first, count, number, robot.x, robot.y)
+        x1, y1, x2, y2 = wall = wall_relative_to(room.walls, first, count, number, robot.x, robot.y)
         x, y = nearest_point(wall)
         gap, number = sqrt(x * x + y * y) - RADIUS, number + 1
         if any_lane(gap < room.sight - RADIUS):

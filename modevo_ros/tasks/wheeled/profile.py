@@ -36,7 +36,7 @@ def _check_topic(key: str, name: str) -> None:
 
 
 @dataclass(frozen=True)
-class Ranger:
+class RangeSensor:
     """One distance that the controller sees: a `Range` topic, or the least in a sector of the laser scan."""
 
     name: str
@@ -73,7 +73,7 @@ class Profile(Preset):
     sensing: Literal["ranges", "scan", "khepera"] = setting(
         "ranges", "A `Range` topic for each sensor, sectors of one `LaserScan`, or the Khepera's own infrared."
     )
-    sensors: tuple[Ranger, ...] = setting(MISSING, "The controller's inputs, in order.")
+    sensors: tuple[RangeSensor, ...] = setting(MISSING, "The controller's inputs, in order.")
     field_of_view_deg: float = setting(15.0, "Of each sensor or sector.", low=1, high=120)
     near: float = setting(0.0, "A distance of this or less reads 1, m.", low=0, high=10)
     far: float = setting(0.1, "A distance of this or more reads 0, m.", low=0.001, high=10)
@@ -122,7 +122,7 @@ class Profile(Preset):
         if self.sensing == "khepera":
             if (self.radius, self.wheel_base) != (usual := (khepera_body.RADIUS, khepera_body.WHEEL_BASE)):
                 raise SettingError("sensing", "is khepera, which needs radius {} and wheel_base {}.".format(*usual))
-            if any(sensor != Ranger(sensor.name) for sensor in self.sensors):
+            if any(sensor != RangeSensor(sensor.name) for sensor in self.sensors):
                 raise SettingError("sensors", "gives places, but a Khepera's are fixed. Give only their names.")
         for sensor in self.sensors:
             sector = [sensor.bearing_deg + share * self.field_of_view_deg / 20 for share in range(-10, 11)]

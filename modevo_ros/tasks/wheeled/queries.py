@@ -9,10 +9,10 @@ from modevo_ros.kernels.memory import gather
 from modevo_ros.tasks.wheeled.plan import FloorPlan, Room
 from modevo_ros.tasks.wheeled.state import FAR, ArenaState, Cylinder
 from modevo_ros.tasks.wheeled.walls import (
-    for_rays,
+    as_ray_target,
     nearest_point,
     ray_nearness,
-    wall_from,
+    wall_relative_to,
     walls_in_sight,
     walls_nearest,
 )
@@ -64,7 +64,7 @@ def wall_distance(plan: FloorPlan, s: ArenaState, x: Lanes, y: Lanes, limit: Lan
     first, count = walls_nearest(room.walls, s.room, x, y, limit)
     closest, number = to_lanes(FAR), 0
     while any_lane(count > number):
-        to_x, to_y = nearest_point(wall_from(room.walls, first, count, number, x, y))
+        to_x, to_y = nearest_point(wall_relative_to(room.walls, first, count, number, x, y))
         closest, number = minimum(closest, to_x * to_x + to_y * to_y), number + 1
     return minimum(sqrt(closest), limit)
 
@@ -76,7 +76,7 @@ def way_to_wall(plan: FloorPlan, s: ArenaState, x: Lanes, y: Lanes, limit: Lanes
     first, count = walls_nearest(plan.room.walls, s.room, x, y, limit)
     closest, way_x, way_y, number = to_lanes(limit * limit), to_lanes(0.0), to_lanes(0.0), 0
     while any_lane(count > number):
-        to_x, to_y = nearest_point(wall_from(plan.room.walls, first, count, number, x, y))
+        to_x, to_y = nearest_point(wall_relative_to(plan.room.walls, first, count, number, x, y))
         squared = to_x * to_x + to_y * to_y
         way_x, way_y = where(squared < closest, to_x, way_x), where(squared < closest, to_y, way_y)
         closest, number = minimum(closest, squared), number + 1
@@ -98,7 +98,7 @@ def _ray_in_sight(room: Room, version: Lanes, x: Lanes, y: Lanes, along_x: Lanes
     first, count = walls_in_sight(room.walls, version, x, y)
     nearness, number = to_lanes(0.0), 0
     while any_lane(count > number):
-        target = for_rays(wall_from(room.walls, first, count, number, x, y))
+        target = as_ray_target(wall_relative_to(room.walls, first, count, number, x, y))
         nearness, number = maximum(nearness, ray_nearness(target, along_x, along_y)), number + 1
     return nearness
 
@@ -140,7 +140,7 @@ def cast_rays(
     for ray in range(len(directions)):
         nearness[ray] = 0.0
     while any_lane(count > number):
-        target, number = for_rays(wall_from(plan.room.walls, first, count, number, x, y)), number + 1
+        target, number = as_ray_target(wall_relative_to(plan.room.walls, first, count, number, x, y)), number + 1
         for ray, (along_x, along_y) in enumerate(directions):
             nearness[ray] = maximum(nearness[ray], ray_nearness(target, along_x, along_y))
     for ray, (along_x, along_y) in enumerate(directions):

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from modevo_ros.errors import ModevoError
 from modevo_ros.tasks.wheeled.profile import Profile, closeness
+from modevo_ros.tasks.world import Values
 
-Values = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
 BINS = 360  # a scan is resampled to one distance a degree, anticlockwise from straight ahead

@@ -8,7 +8,7 @@ from modevo_ros.tasks.wheeled.walls import Points, Segments, Walls
 
 # Lengths are in robot radii.
 PASSAGE = 3.5  # the least gap between two things that stand free
-AREA_A_THING = (90, 260)
+AREA_PER_OBSTACLE = (90, 260)
 PILLAR_RADIUS = (0.3, 2.5)
 FURNITURE_SIDE = (1.0, 7.0)
 PARTITION_LENGTH = (3.0, 7.0)
@@ -36,7 +36,7 @@ def random_room(number: int, width: float, height: float, radius: float) -> Wall
         cut = np.minimum(random.uniform(*CORNER_CUT, 2), half / 2) * np.sign(corner)
         sheets.append(np.array([[corner[0] - cut[0], corner[1], corner[0], corner[1] - cut[1]]]))
         taken = np.vstack([taken, [*corner, np.abs(cut).max()]])
-    for _ in range(round(4 * half.prod() / random.uniform(*AREA_A_THING))):
+    for _ in range(round(4 * half.prod() / random.uniform(*AREA_PER_OBSTACLE))):
         thing, centres = _random_thing(random), random.uniform(-half, half, (TRIES, 1, 2))
         reach = np.hypot(*thing.reshape(-1, 2).T).max()
         is_clear = (np.linalg.norm(taken[:, :2] - centres, axis=2) > taken[:, 2] + reach + PASSAGE).all(axis=1)

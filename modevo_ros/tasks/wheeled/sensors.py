@@ -45,8 +45,8 @@ class SensorState:
     reach: Lanes  # how much further it sees, m
     sharpness: Lanes  # 1 / its share of the usual width
     lump_phase: Lanes  # in turns
-    lumps_a_metre: Lanes
-    lumps_a_radian: Lanes
+    lumps_per_metre: Lanes
+    lumps_per_radian: Lanes
 
 
 class SurfaceState:
@@ -90,8 +90,8 @@ def vary_sensors(settings: Sensors, variation: Variation, s: SensingState, count
         sensor.reach = spread(random, variation.reach)
         sensor.sharpness = 1.0 / (1.0 + spread(random, variation.width))
         sensor.lump_phase = uniform(random, 0.0, 1.0)
-        sensor.lumps_a_metre = spread(random, 1 / LUMP_GAP)
-        sensor.lumps_a_radian = spread(random, 1 / LUMP_BEARING)
+        sensor.lumps_per_metre = spread(random, 1 / LUMP_GAP)
+        sensor.lumps_per_radian = spread(random, 1 / LUMP_BEARING)
 
 
 @inline

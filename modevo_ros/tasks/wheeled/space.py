@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from modevo_ros.kernels.grid import Grid
 from modevo_ros.tasks.wheeled.walls import Points, Segments, bounds_of
 
-CELLS_A_RADIUS = 4  # so a passage of one and a half times the robot's width is always found
+CELLS_PER_RADIUS = 4  # so a passage of one and a half times the robot's width is always found
 MAX_CELLS = 8_000_000
 DOUBT = 0.8  # cells by which a wall may be nearer than the cell that stands for it
 UNREACHED, OUTSIDE = 0.0, -1.0
@@ -25,10 +25,12 @@ def free_space(rooms: list[Segments], radius: float, allowed: Allowed | None = N
     the same room as that region, and `OUTSIDE` if a wall parts them from it.
     """
     low, high = bounds_of(np.vstack(rooms))
-    size = max(radius / CELLS_A_RADIUS, math.sqrt(len(rooms) * np.prod(high - low + radius) / MAX_CELLS))
+    size = max(radius / CELLS_PER_RADIUS, math.sqrt(len(rooms) * np.prod(high - low + radius) / MAX_CELLS))
     corner = low - 2 * size
     columns, rows = (np.ceil((high - low) / size) + 5).astype(int).tolist()
-    layers = [_layer(_drawn((walls.reshape(-1, 2) - corner) / size, rows, columns), radius / size) for walls in rooms]
+    layers = [
+        _layer(_wall_cells((walls.reshape(-1, 2) - corner) / size, rows, columns), radius / size) for walls in rooms
+    ]
     space = np.empty((len(rooms), rows, columns), np.float32)
     for values, (room_of, region_of, clearance) in zip(space, layers, strict=True):
         if allowed:
@@ -43,7 +45,7 @@ def free_space(rooms: list[Segments], radius: float, allowed: Allowed | None = N
     return Grid.of(space.reshape(-1, columns), left=corner[0], bottom=corner[1], cell_size=size)
 
 
-def _drawn(ends: Points, rows: int, columns: int) -> NDArray[np.bool_]:
+def _wall_cells(ends: Points, rows: int, columns: int) -> NDArray[np.bool_]:
     """Return the cells that walls pass through. `ends` are each wall's start and end in turn, in cells."""
     starts, along = ends[::2], ends[1::2] - ends[::2]
     counts = np.ceil(2 * np.hypot(*along.T)).astype(int) + 1

@@ -74,7 +74,7 @@ class WallIndex:
         columns, rows = np.ceil((high - low) / size).astype(int).tolist()
         entries, cells, total = [np.array([NOWHERE], np.float32)], [], 1
         for room in rooms:
-            seen, table = _lists(
+            seen, table = _wall_lists(
                 (room.segments - np.tile(low, 2)) / size, len(room.outlines), rows, columns, sight / size
             )
             if total + table[:, 1].sum() > MAX_ENTRIES:
@@ -106,7 +106,9 @@ def offsets_to(walls: Segments, points: Points) -> Points:
 
 
 @kernel
-def _lists(walls: Segments, outlines: int, rows: int, columns: int, sight: float) -> tuple[NDArray[np.int64], Points]:
+def _wall_lists(
+    walls: Segments, outlines: int, rows: int, columns: int, sight: float
+) -> tuple[NDArray[np.int64], Points]:
     """Return the numbers of the walls in each cell's list, end to end, and each cell's four values; all in cells.
 
     It goes over the walls twice: to count, and to fill the lists. Past `MAX_ENTRIES` it only counts.
@@ -165,7 +167,7 @@ def walls_nearest(index: WallIndex, room: Lanes, x: Lanes, y: Lanes, limit: Lane
 
 
 @inline
-def wall_from(index: WallIndex, first: Lanes, count: Lanes, number: int, x: Lanes, y: Lanes) -> Wall:
+def wall_relative_to(index: WallIndex, first: Lanes, count: Lanes, number: int, x: Lanes, y: Lanes) -> Wall:
     """Return the wall with this `number` in each lane's list, relative to the point (x, y)."""
     if index.few:
         entries, at = index.entries, 4 * number
@@ -184,7 +186,7 @@ def nearest_point(wall: Wall) -> tuple[Lanes, Lanes]:
 
 
 @inline
-def for_rays(wall: Wall) -> Wall:
+def as_ray_target(wall: Wall) -> Wall:
     """Return a wall in the form that `ray_nearness` takes: its ends over their cross product."""
     x1, y1, x2, y2 = wall
     scale = 1.0 / (x1 * y2 - y1 * x2)
