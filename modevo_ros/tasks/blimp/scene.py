@@ -36,7 +36,7 @@ def blimp_shapes(state: View) -> list[Shape]:
     centre, attitude = xyz(state.position), attitude_of(state)
     rotation = rotation_matrix(attitude)
 
-    def on_hull(point: ArrayLike) -> Vector:
+    def on_hull(point: Vector) -> Vector:
         x, y, z = (centre + rotation @ point).tolist()
         return x, y, z
 
