@@ -1,13 +1,21 @@
+# One recipe for any Gymnasium environment: give it as env=NAME.
 task: gym
-threshold: task
+threshold: task         # the environment's own, if it has one
 max_steps: 8000000
 max_seconds: 300
-generations: 100000
-population: 48
+generations: 100000     # one of the three keys above ends it sooner
+population: 24
 episodes: 1
 test_episodes: 100
-network: {architecture: mlp, hidden: 16, weight_limit: 3}
-search: {algorithm: cmaes, sigma: 0.33}
-selection: {candidates: 8, episodes: 10}
+network:
+  architecture: mlp
+  hidden: 8
+  weight_limit: 10
+search:
+  algorithm: cmaes
+  sigma: 0.1
+selection:
+  candidates: 8
+  episodes: 10
 stages:
-  - {from: 300, episodes: 4}
+  - {from: 300, episodes: 4}  # only cheap episodes get this far, and by then one no longer tells genomes apart

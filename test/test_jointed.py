@@ -17,6 +17,7 @@ import modevo_ros
 from modevo_ros import ModevoError, load_controller
 from modevo_ros.bullet.client import Client, Model
 from modevo_ros.networks.ports import names
+from modevo_ros.files.urdf import Urdf
 from modevo_ros.runs.config import load_config
 from modevo_ros.runs.protocol import task_for_test
 from modevo_ros.runs.study.job import Job, RemoteJob, input_files, work_far_away
@@ -115,10 +116,9 @@ def test_a_xacro_file_takes_arguments_and_is_read_again_when_an_include_changes(
 
 def test_kinematics_and_merged_masses_agree_with_pybullets_reading_of_the_same_file(crane):
     client, random = Client(tick=0.01), Random(0)
-    model, whole = (
-        Model(client, crane.model, fixed=True),
-        replace(crane, joints=["rail", "swing", "lift", "twist", "finger"]),
-    )
+    with_unit_axes = crane.model.text.replace('"2 0 0"', '"1 0 0"')  # ROS scales an axis to length 1; PyBullet does not
+    model = Model(client, Urdf(with_unit_axes, crane.model.path), fixed=True)
+    whole = replace(crane, joints=["rail", "swing", "lift", "twist", "finger"])
     order = [joint.name for joint in whole.mechanism.moving]
     assert order == list(model.joints)
     with whole.open_world() as world:
@@ -249,7 +249,7 @@ def test_a_run_travels_with_its_meshes_and_its_champion_needs_no_urdf(tmp_path, 
     (home / "arm.urdf").write_text(one_joint(arm=link("arm", more=MESH.replace("gone", "meshes/arm"))))
     small = ["generations=2", "population=4", "steps=5", "test_episodes=2", "selection.episodes=2", "stages=[]"]
     config = load_config("reach", [f"urdf={home / 'arm.urdf'}", *small])
-    job = Job(config.to_plain(), None, 0)
+    job = Job(config.to_plain(), (), 0)
     remote = pickle.dumps(RemoteJob(job, input_files(job), {}))
     digest = config.task.fingerprint()
     (home / "meshes" / "arm.stl").write_text("solid other")

@@ -57,9 +57,12 @@ class FixedNetwork(Network):
         super().__init__(architecture, inputs, outputs)
         wiring = Wiring(inputs, tuple(motor for port in outputs for motor in _motors_of(port)))
         with blaming_own(architecture):
-            rows = iter(architecture.wire(wiring, len(wiring.output_ports)))
-        motors = [wiring.choice(list(islice(rows, port.levels))) if port.unordered else next(rows) for port in outputs]
-        self.circuit = wiring.circuit(motors)
+            motors = architecture.wire(wiring, len(wiring.output_ports))
+        self.circuit, rows = wiring.circuit(motors), iter(motors)
+        if any(port.unordered for port in outputs):
+            motors = [wiring.choice([*islice(rows, port.levels)]) if port.unordered else next(rows) for port in outputs]
+            wiring.output_ports = outputs
+            self.circuit = wiring.circuit(motors)
         self.genes, self.weight_limit = wiring.genes, architecture.weight_limit
         self._prune_below = architecture.prune_below
         self._constants = np.array(wiring.constants[::-1], np.float32)

@@ -1,7 +1,6 @@
 """Bring a link of a robot to a point, and keep it there."""
 
 import math
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,8 +15,6 @@ from modevo_ros.tasks.jointed.mechanism import Array, Mechanism, is_endless, ran
 from modevo_ros.tasks.jointed.task import JointedTask, Sensed, symmetric, velocity_port
 from modevo_ros.tasks.jointed.workspace import Workspace, random_pose, usual_link, workspace_of
 from modevo_ros.tasks.tally import NamedValues, Tally
-
-X = os.environ.get("X", "")
 
 USUAL_TOLERANCE = 0.05  # of the arm's length
 # Ours. The first three are shares of the arm's length.
@@ -57,6 +54,7 @@ class Reach(JointedTask):
 
     @cached_property
     def tip(self) -> tuple[int, Array]:
+        """The body that carries the point that is to reach, and that point's (x, y, z, 1) in the body's frame."""
         body, pose = self.mechanism.links[self.link]
         return body, pose @ (*self.point, 1.0)
 
@@ -78,7 +76,7 @@ class Reach(JointedTask):
         for joint in self.sensed:
             names = ["pull", "way"]
             names += [] if is_endless(joint) else ["offset"]
-            names += [] if joint.slides or (self.is_servoed and "S" not in X) else ["sin", "cos"]
+            names += [] if joint.slides or self.is_servoed else ["sin", "cos"]
             ports += [symmetric(f"{joint.name}/{name}", "", 1.0) for name in names]
             ports += [] if self.is_servoed else [velocity_port(joint)]
         return (*ports, symmetric("target/distance", "m", self.workspace.length))
@@ -108,8 +106,6 @@ class Reach(JointedTask):
             inputs += pull, way / (abs(way) + FADING * length)
             if not endless:
                 inputs.append(fading * min(max((2 * position - lower - upper) / (upper - lower), -1.0), 1.0))
-            if "S" in X and not slides and self.is_servoed:
-                inputs += fading * math.sin(position), fading * math.cos(position)
             if not self.is_servoed:
                 inputs += () if slides else (math.sin(position), math.cos(position))
                 inputs.append(velocities[index])
