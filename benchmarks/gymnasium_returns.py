@@ -60,7 +60,7 @@ def search_rate(name: str, seconds: float, workers: int) -> float:
     """Return the steps a second in the second half of a search, when its workers have started."""
     marks = []
     with tempfile.TemporaryDirectory() as folder:
-        settings = {"env": name, "max_seconds": seconds, "threshold": None, "test_episodes": 2, "selection.episodes": 1}
+        settings = {"env": name, "max_seconds": seconds, "solved_at": None, "test_episodes": 2, "selection.episodes": 1}
         note = lambda run: marks.append((run.latest.steps, time.perf_counter()))  # noqa: E731
         modevo_ros.evolve("gym", settings, out=folder, workers=workers, progress=note)
     steps, elapsed = np.subtract(marks[-1], marks[(len(marks) - 1) // 2])

@@ -1,6 +1,6 @@
 # One recipe for any Gymnasium environment: give it as env=NAME.
 task: gym
-threshold: task         # the environment's own, if it has one
+solved_at: task         # the environment's own, if it has one
 max_steps: 8000000
 max_seconds: 300
 generations: 100000     # one of the three keys above ends it sooner

@@ -1,3 +1,4 @@
+# Bring a link of a robot to any point that it can reach. Give your robot as urdf=FILE.
 task: reach
 generations: 150
 population: 48
@@ -7,7 +8,7 @@ test_episodes: 200
 network:
   architecture: mlp
   hidden: 12
-  bias: false
+  bias: false           # all inputs vanish at the target, so the arm comes to rest just there
   weight_limit: 10
 search:
   algorithm: strategy

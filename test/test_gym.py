@@ -73,7 +73,7 @@ def own_loop(env, controller, seeds):
 
 def test_the_recipe_ends_at_the_threshold_with_a_champion_that_holds_in_gymnasiums_own_loop(tmp_path):
     run = modevo_ros.evolve("gym", {"env": "CartPole-v1", "test_episodes": 5}, out=tmp_path, workers=1, seed=100)
-    assert run.summary["ended_by"] == "threshold"
+    assert run.summary["ended_by"] == "solved_at"
     assert np.mean(own_loop(gymnasium.make("CartPole-v1"), modevo_ros.load_controller(tmp_path), range(10))) >= 475
     again = modevo_ros.evolve(tmp_path, out=tmp_path, workers=1)
     assert again.summary == run.summary

@@ -54,7 +54,7 @@ class Config:
     shared_episodes: bool = setting(True, "The genomes of a generation all meet the same episodes.")
     evaluator: Literal["native", "graph"] = setting("native", "`graph` sends every episode through the nodes.")
     target: float | None = setting(None, "Stop as soon as a generation's best fitness reaches this.")
-    threshold: float | None = setting(None, "Stop once fresh episodes confirm this mean fitness; `task` for its own.")
+    solved_at: float | None = setting(None, "Stop once fresh episodes confirm this mean fitness; `task` for its own.")
     max_steps: int | None = setting(None, "Stop after the generation that brings the training steps to this.", low=1)
     max_seconds: float | None = setting(None, "Stop after the generation that brings the search's time to this.", low=0)
     ancestor: Ancestor | None = setting(None, "A controller file, run folder or shipped champion to start from.")
@@ -197,8 +197,8 @@ def _parse_config(data: dict[str, Any], source: str) -> Config:
             raise UnknownKeyError(locate(data, key, source), [*own, *tasks])
     values = with_default_choices({key: value for key, value in data.items() if key in own})
     values["task"] = parse_task({key: value for key, value in data.items() if key == "task" or key not in own}, source)
-    if values.get("threshold") == "task":
-        values["threshold"] = values["task"].protocol().threshold
+    if values.get("solved_at") == "task":
+        values["solved_at"] = values["task"].protocol().threshold
     config = parse(Config, values, source)
     if config.evaluator == "graph":  # the usual race would take hours there
         small = {"candidates": GRAPH_CANDIDATES, "episodes": config.episodes} | (values.get("selection") or {})

@@ -17,7 +17,7 @@ def ended_by(config: Config, latest: Generation | None, seconds: float, confirme
     """Return the key that ends a search, if one does. `confirmed` is a threshold that its leader has just reached."""
     if latest is None:
         return None
-    reached = {"target": latest.best, "threshold": confirmed, "max_steps": latest.steps, "max_seconds": seconds}
+    reached = {"target": latest.best, "solved_at": confirmed, "max_steps": latest.steps, "max_seconds": seconds}
     for key, value in reached.items():
         if None not in (value, limit := getattr(config, key)) and value >= limit:
             return key
@@ -32,17 +32,17 @@ def expected_generations(config: Config, latest: Generation, seconds: float) -> 
 
 
 def looks_solved(config: Config, scores: Scores) -> bool:
-    """Return whether a genome has reached `threshold` on its training episodes, as the test would score them."""
-    if config.threshold is None:
+    """Return whether a genome has reached `solved_at` on its training episodes, as the test would score them."""
+    if config.solved_at is None:
         return False
-    return bool(Scores.of(config.protocol, Tally(scores.steps, scores.measures)).fitness.max() >= config.threshold)
+    return bool(Scores.of(config.protocol, Tally(scores.steps, scores.measures)).fitness.max() >= config.solved_at)
 
 
 def confirms(config: Config, problem: Problem, leader: Genome, generation: int) -> bool:
-    """Return whether a genome's mean fitness reaches `threshold` in each of several batches of fresh episodes.
+    """Return whether a genome's mean fitness reaches `solved_at` in each of several batches of fresh episodes.
 
     One whose true mean is only just there passes once in a thousand tries, and most that fall short cost one batch.
     """
     seeds = episode_seeds(Purpose.SELECTION, config.seed, BATCHES * BATCH, generation=-1 - generation)
     batches = [seeds[:, :1]] if config.protocol.deterministic else np.split(seeds, BATCHES, axis=1)
-    return all(problem.score([leader], batch, config.protocol).fitness[0] >= config.threshold for batch in batches)
+    return all(problem.score([leader], batch, config.protocol).fitness[0] >= config.solved_at for batch in batches)

@@ -135,12 +135,12 @@ class Run:
 
     @property
     def ended_by(self) -> str | None:
-        """The key that has ended the search, if one has: `target`, `threshold`, `max_steps` or `max_seconds`."""
+        """The key that has ended the search, if one has: `target`, `solved_at`, `max_steps` or `max_seconds`."""
         return ended_by(self.config, self.latest, self.seconds, self._confirmed)
 
     @property
     def expected_generations(self) -> int:
-        """How many generations there will be, unless a `target` or `threshold` is reached."""
+        """How many generations there will be, unless a `target` or `solved_at` is reached."""
         return expected_generations(self.config, self.latest, self.seconds) if self.latest else self.config.generations
 
     def stop(self) -> None:
@@ -171,7 +171,7 @@ class Run:
         self._whole = False  # an interrupt from here on must not be saved
         self._islands, self.latest, self._unscored = islands, row, unscored
         self.population, self.scores = genomes, scores
-        self._confirmed = self.config.threshold if is_solved else None
+        self._confirmed = self.config.solved_at if is_solved else None
         self._logs[files.HISTORY].add(row.line())
         for part, count in census.items():
             self._logs[files.CENSUS].add(f"{number},{part},{count}")

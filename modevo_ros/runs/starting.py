@@ -17,7 +17,7 @@ from modevo_ros.runs.folder import began_in_version_1, read_config
 from modevo_ros.runs.unused import is_the_users
 from modevo_ros.tasks.catalog import check_fit
 
-_ENDS = dict.fromkeys(("generations", "target", "threshold", "max_steps", "max_seconds"))  # only where a run stops
+_ENDS = dict.fromkeys(("generations", "target", "solved_at", "max_steps", "max_seconds"))  # only where a run stops
 
 
 def as_it_began(config: Config, held: dict[str, Any]) -> Config:

@@ -101,7 +101,7 @@ class Task(Inheriting, ABC):
 
     @property
     def threshold(self) -> float | None:
-        """The mean fitness at which the task counts as solved, if it has one. `threshold: task` ends a search there."""
+        """The mean fitness at which the task counts as solved, if it has one. `solved_at: task` ends a search there."""
         return None
 
     def terms(self, tally: Tally) -> NamedValues:

@@ -1,6 +1,7 @@
 """Bring a robot's joints to given positions and keep them there, which covers swinging up and balancing."""
 
 import math
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -23,7 +24,9 @@ class Hold(JointedTask):
     """Each joint's inputs are its offset from the goal, as a sine and a cosine if it is endless, and its velocity."""
 
     name: ClassVar = "hold"
-    weights: ClassVar = {"error": -1.0, "near": 1.0, "effort": -0.05, "wobble": -0.05}
+    measures: ClassVar = (*JointedTask.measures, "speed")
+    # Ours. Without a cost of speed, a search may settle on a pendulum that spins for ever.
+    weights: ClassVar = {"error": -1.0, "near": 1.0, "effort": -0.05, "wobble": -0.05, "speed": -0.1}
     stay: ClassVar = 2.0
 
     urdf: RobotFile | None = setting(RobotFile("pendulum"), "A URDF or xacro file, or a shipped robot's name.")
@@ -77,6 +80,11 @@ class Hold(JointedTask):
         count = len(self.sensed)
         return [(self.goal_of(j), self.tolerance_of(j), 1 / (count * scale_of(j)), is_endless(j)) for j in self.sensed]
 
+    @cached_property
+    def _speeds(self) -> list[float]:
+        """The span of each sensed joint's velocity."""
+        return [velocity_port(joint).span for joint in self.sensed]
+
     def observe(self, positions: Sequence[float], velocities: Sequence[float], target: Array | None = None) -> Sensed:
         """Return the inputs. The error is the mean of the joints' offsets, each as a share of the joint's scale."""
         inputs, error, is_near = list[float](), 0.0, True
@@ -88,4 +96,5 @@ class Hold(JointedTask):
             else:
                 inputs += offset, velocities[index]
             error, is_near = error + weight * abs(offset), is_near and abs(offset) <= tolerance
-        return Sensed(inputs, error, is_near)
+        speed = math.hypot(*map(operator.truediv, velocities, self._speeds)) ** 2 / len(velocities)
+        return Sensed(inputs, error, is_near, speed)

@@ -36,6 +36,7 @@ class Sensed(NamedTuple):
     inputs: list[float]
     error: float  # how far the robot is from where it should be: 0 when it is there, and about 1 when it is far
     is_near: bool  # within the tolerance
+    speed: float = 0.0  # the mean square of the joints' velocities, each as a share of its input's span
 
 
 @dataclass(frozen=True)
