@@ -24,13 +24,27 @@ CASES = {
     "avoid_turtlebot3": {},
     "discriminate": {},
     "goto_turtlebot3": {"arena.rooms": 1},
-    "maze": {},
+    "maze": {"steps": 400},
+    "reach": {"steps": 15, "variation.delay": 0.5},
+    "hold": {"steps": 15, "variation.delay": 0.5},
     "cartpole": {},
     "blimp": {},
     "double_pole": {"steps": 300},
 }
 # These say how to talk to a real robot, or are its body in PyBullet. test_readers, test_urdf and test/ros use them.
 FOR_A_ROBOT = ("name", "urdf", "nothing_seen", "timeout", "odom_topic", "command_", "scan_")
+# Of `limits` and `start`, one value fits each shipped robot, and the other is refused.
+JOINTED = {
+    "urdf": ["cartpole"],
+    "xacro": [{"unknown": 1}],
+    "joints": [["elbow"]],
+    "limits": [{"hinge": {"effort": 0.1}}, {"elbow": {"velocity": 0.1}}],
+    "start": [{"hinge": [0, 0.1]}, {"elbow": [0, 0.1]}],
+    "goal": [{"hinge": 1}],
+    "tolerance": [{"hinge": 3}],
+    "link": ["forearm"],
+    "point": [[0, 0, 0.1]],
+}
 
 
 def leaves(settings, prefix=""):
@@ -41,7 +55,7 @@ def leaves(settings, prefix=""):
             yield from leaves(value, f"{prefix}{name}.")
         elif name == "score":
             yield from ((f"score.{term}", weight, float, {}) for term, weight in value.items())
-        elif not (prefix == "profile." and name.startswith(FOR_A_ROBOT)):
+        elif not (prefix == "profile." and name.startswith(FOR_A_ROBOT)) and name != "kinematics":  # only a record
             yield prefix + name, value, hint, field.metadata
 
 
@@ -59,6 +73,8 @@ def other_values(key, value, hint, limits, random, folder):
         return [kind(each) for each in values if kind(each) != value]
     if key == "profile.sensors":
         return [[dataclasses.asdict(sensor) | {"bearing_deg": sensor.bearing_deg + 20} for sensor in value]]
+    if key in JOINTED:
+        return JOINTED[key]
     if key.endswith("_table"):
         (folder / "dark.sample").write_text("8 1 1 5 2\nTURN 0\n0 0 0 0 0 0 0 0\nEND\n")
         return [folder / "dark.sample"]
@@ -92,7 +108,8 @@ def test_each_setting_changes_some_result_or_is_refused(name, tmp_path):
 
     ignored = []
     for key, *about in leaves(parse_task(settings, "test")):
-        if not any(is_refused_or_changes(key, value) for value in other_values(key, *about, random, tmp_path)):
+        values = other_values(key, *about, random, tmp_path)
+        if not (all if key in ("limits", "start") else any)(is_refused_or_changes(key, value) for value in values):
             ignored.append(key)
     assert not ignored
 
