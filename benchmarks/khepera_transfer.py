@@ -1,6 +1,6 @@
 """Evolve Khepera champions, and put each through the paper's test in worlds that its search never saw.
 
-    python benchmarks/khepera_transfer.py --out runs/transfer [--seeds 10] [--pybullet 40] [--ablations]
+    python benchmarks/khepera_transfer.py --out runs/transfer [--seeds 20] [--pybullet 40] [--ablations]
 
 The same command again reuses the finished runs. --ablations adds versions of the recipe that each lack one part.
 """
@@ -23,7 +23,7 @@ ABLATIONS = {
     "one island": ("khepera", {"islands": 1}),
     "single releases throughout": (
         "khepera",
-        {"stages": [{"from": 1000, "islands": 4, "episodes": 16}, {"from": 1300, "islands": 1, "episodes": 32}]},
+        {"stages": [{"from": 350, "islands": 8}, {"from": 650, "islands": 2, "episodes": 32}]},
     ),
     "genetic algorithm": ("khepera", {"search.algorithm": "genetic", "shared_episodes": True}),
     "khepera_nolfi": ("khepera_nolfi", {}),
@@ -59,7 +59,7 @@ def measure(name: str, config: str, overrides: dict, columns: dict[str, dict], a
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--pybullet", type=int, default=40, help="arenas for each champion")
     parser.add_argument("--ablations", action="store_true")
     parser.add_argument("--workers", type=int)
