@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>modevo_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Evolve small modular neural controllers and put them on robots.</description>
   <maintainer email="maintainers@example.org">modevo_ros maintainers</maintainer>
   <license>Apache-2.0</license>

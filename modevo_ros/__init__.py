@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from modevo_ros.runs.archive import load_archive
     from modevo_ros.runs.problem import Problem
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Controller",
     "ModevoError",

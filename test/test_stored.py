@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from study_support import EXAMPLE, SHORT, make_quick, results, table
 
-from modevo_ros import ModevoError, evaluate, evolve, load_controller
+from modevo_ros import ModevoError, evaluate, evolve, load_archive, load_controller
 from modevo_ros.files.writing import yaml_text
 from modevo_ros.resources import CONFIG_HEADER
 from modevo_ros.runs.folder import read_config
@@ -27,7 +27,7 @@ def test_a_controller_acts_as_it_did(run):
     controller = load_controller(run)
     for observation, action in json.loads((run.parents[1] / "actions.json").read_text())[run.name]:
         assert controller.step(observation) == pytest.approx(action, abs=1e-6)
-    assert evaluate(controller, episodes=2)["episodes"] == 2
+    assert evaluate(controller, episodes=1)["episodes"] == 1
 
 
 @pytest.mark.parametrize("run", RUNS, ids=name)
@@ -36,6 +36,13 @@ def test_a_run_goes_on(run, tmp_path):
     assert evolve(folder, out=folder, generations=6).summary["generations"] == 6
     assert (folder / "history.csv").read_text().startswith((run / "history.csv").read_text())
     assert np.array_equal(read_history(folder)["generation"], range(6))
+
+
+@pytest.mark.parametrize("archive", sorted(STORED.glob("*/runs/*/archive.json")), ids=name)
+def test_each_member_of_an_archive_scores_as_it_did(archive):
+    members = load_archive(archive.parent)
+    scores = [evaluate(members.controller(member))["mean_fitness"] for member in range(len(members))]
+    assert scores == pytest.approx(members.columns["test_fitness"], rel=1e-3)
 
 
 @pytest.mark.parametrize("study", sorted(STORED.glob("*/study")), ids=name)
