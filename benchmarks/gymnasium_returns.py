@@ -1,6 +1,6 @@
 """What `modevo evolve gym` reaches in Gymnasium's own loop, and how fast it steps.
 
-    python benchmarks/gymnasium_returns.py returns ENV [ENV ...] [--config gym] [--seeds 1 2 3 4 5] [--set KEY=VALUE ...]
+    python benchmarks/gymnasium_returns.py returns ENV [ENV ...] [--config gym] [--seeds 1 2 3] [--set KEY=VALUE ...]
     python benchmarks/gymnasium_returns.py rate ENV [ENV ...] [--seconds 10]
 
 `returns` evolves each seed, and plays its champion for 100 episodes with `gymnasium.make`. `rate` sets the search's
@@ -71,7 +71,9 @@ def rate(arguments: argparse.Namespace) -> None:
     for name in arguments.envs:
         bare = bare_rate(name, arguments.seconds / 2)
         one, two = (search_rate(name, arguments.seconds, workers) for workers in (1, 2))
-        print(f"{name}: bare {bare:,.0f} steps/s; one core {one / bare:.2f} times that; two {two / bare:.2f}", flush=True)
+        print(
+            f"{name}: bare {bare:,.0f} steps/s; one core {one / bare:.2f} times that; two {two / bare:.2f}", flush=True
+        )
 
 
 def main() -> None:

@@ -16,7 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
-REPEATS = 5
+REPEATS = 3
 
 
 def enki_rate(scratch: Path) -> float:
@@ -42,10 +42,10 @@ def search(workers: int) -> None:
     print(json.dumps([steps, *times]))
 
 
-def rates(workers: int, **environment: str) -> tuple[float, float]:
+def rates(workers: int) -> tuple[float, float]:
     """The median steps a second and steps a CPU-second."""
     command = [sys.executable, __file__, str(workers)]
-    runs = [json.loads(subprocess.check_output(command, env=os.environ | environment)) for _ in range(REPEATS)]
+    runs = [json.loads(subprocess.check_output(command)) for _ in range(REPEATS)]
     return tuple(statistics.median(run[0] / run[clock] for run in runs) for clock in (1, 2))
 
 
@@ -66,8 +66,6 @@ def main(scratch: Path) -> None:
     print(f"one core: {by_cpu / 1e6:.1f} M steps a CPU-second, {by_cpu / enki:.0f} × Enki")
     two_cores, _ = rates(2)
     print(f"two cores: {two_cores / 1e6:.1f} M steps a second, {two_cores / one_core:.2f} × one core")
-    _, narrow = rates(1, NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES="", NUMBA_CACHE_DIR=str(scratch / "avx2"))
-    print(f"one core without AVX-512: {narrow / 1e6:.1f} M steps a CPU-second, {narrow / enki:.0f} × Enki")
 
 
 if __name__ == "__main__":

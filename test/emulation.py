@@ -11,7 +11,7 @@ from modevo_ros.robots.khepera.robot import Connection, KheperaRobot
 
 def direct(*settings, **connection):
     """A robot and its firmware."""
-    firmware = Firmware(Emulation().with_(settings))
+    firmware = Firmware(Emulation().with_overrides(settings))
     return KheperaRobot(DirectPort(firmware).link(), Connection(**connection)), firmware
 
 
@@ -19,7 +19,7 @@ class Served:
     """Use it with `with`. `requests` holds each one with the time at which the robot received it."""
 
     def __init__(self, *settings):
-        self.firmware, self.requests = Firmware(Emulation().with_(settings)), []
+        self.firmware, self.requests = Firmware(Emulation().with_overrides(settings)), []
         self._cleanup, self._done = ExitStack(), threading.Event()
 
     def __enter__(self):

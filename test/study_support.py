@@ -7,7 +7,7 @@ from pathlib import Path
 from modevo_ros.analysis.page import Page
 from modevo_ros.analysis.report import sections
 from modevo_ros.runs.study import conduct
-from modevo_ros.runs.study.job import work_here
+from modevo_ros.runs.study.job import work_locally
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "ball_and_beam.py"
 SHORT = ["population=10", "episodes=2", "test_episodes=8", "selection.candidates=2", "selection.episodes=2"]
@@ -27,7 +27,9 @@ def table(folder, name, **wanted):
 
 def make_quick(monkeypatch):
     """Do a study's runs in this process, and draw no figures: processes and figures are most of a small one's time."""
-    monkeypatch.setattr(conduct, "run_locally", lambda jobs, _: ((at, work_here(job, at)) for at, job in jobs.items()))
+    monkeypatch.setattr(
+        conduct, "run_locally", lambda jobs, _: ((at, work_locally(job, at)) for at, job in jobs.items())
+    )
     monkeypatch.setattr(Page, "figure", lambda page, name, *_: page.file(f"{name}.svg", ""))
     monkeypatch.setattr("modevo_ros.analysis.fitness_plot.save_fitness_plot", lambda folder: None)
     for name in ("line_figure", "dot_figure", "count_figure"):

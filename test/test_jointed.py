@@ -16,11 +16,11 @@ from jointed_support import CRANE, LIMIT, joint, link, robot, task_of
 import modevo_ros
 from modevo_ros import ModevoError, load_controller
 from modevo_ros.bullet.client import Client, Model
-from modevo_ros.networks.ports import names
 from modevo_ros.files.urdf import Urdf
+from modevo_ros.networks.ports import names
 from modevo_ros.runs.config import load_config
 from modevo_ros.runs.protocol import task_for_test
-from modevo_ros.runs.study.job import Job, RemoteJob, input_files, work_far_away
+from modevo_ros.runs.study.job import Job, RemoteJob, input_files, work_remotely
 from modevo_ros.tasks.physics import GRAVITY
 
 THEIRS = Path(pybullet_data.getDataPath())
@@ -256,7 +256,7 @@ def test_a_run_travels_with_its_meshes_and_its_champion_needs_no_urdf(tmp_path, 
     assert replace(config.task).fingerprint() != digest
     home.rename(tmp_path / "gone")
 
-    reply = work_far_away(pickle.loads(remote))
+    reply = work_remotely(pickle.loads(remote))
     assert (reply.finished, reply.failure) == (True, "")
     assert json.loads(reply.run["summary.json"])["files"] == digest
     (champion := tmp_path / "champion.json").write_bytes(reply.run["champion.json"])

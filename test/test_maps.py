@@ -13,7 +13,7 @@ from wheeled_support import flat, task_of, write_map
 from modevo_ros import ModevoError, evaluate, evolve, load_controller
 from modevo_ros.runs.config import load_config
 from modevo_ros.runs.protocol import task_for_test
-from modevo_ros.runs.study.job import Job, RemoteJob, input_files, work_far_away
+from modevo_ros.runs.study.job import Job, RemoteJob, input_files, work_remotely
 from modevo_ros.tasks.wheeled import maps
 from modevo_ros.tasks.wheeled.maps import read_map
 
@@ -121,7 +121,7 @@ def test_a_study_sends_a_map_and_a_urdf_to_a_worker_that_shares_no_disk(absolute
     job, digests = Job(config.to_plain(), (), 1), config.task.fingerprint()
     remote = RemoteJob(job, input_files(job), {})
     shutil.rmtree(home.parent)
-    reply = work_far_away(remote)
+    reply = work_remotely(remote)
     assert reply.finished, reply.failure
     assert json.loads(reply.run["summary.json"])["files"] == digests
     assert json.loads(reply.run["champion.json"])["task"]["arena"]["map"] == str(file)

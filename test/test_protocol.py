@@ -114,7 +114,7 @@ def test_what_the_user_gives_holds_through_inherited_stages(through_a_file, tmp_
 
 def test_the_recipes_goal_is_the_whole_arena():
     config = load_config("khepera", ["arena.cylinders=8"])
-    assert config.at(config.generations - 1).task.to_release == config.protocol.to_release == 8
+    assert config.final_task.to_release == config.protocol.to_release == 8
 
 
 def test_a_selection_that_the_user_sets_holds_on_the_graph():

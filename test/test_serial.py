@@ -15,7 +15,7 @@ from modevo_ros import ModevoError, load_controller
 from modevo_ros.robots.emulator.rehearsal import rehearse
 from modevo_ros.robots.emulator.settings import Emulation
 from modevo_ros.robots.khepera import protocol
-from modevo_ros.robots.khepera.calibration import Survey, measure
+from modevo_ros.robots.khepera.calibration import CalibrationSettings, measure
 from modevo_ros.robots.khepera.hardware import KheperaHardware
 from modevo_ros.robots.khepera.protocol import COUNTERS, PROXIMITY, ReplyError, parse_reply
 from modevo_ros.robots.khepera.robot import Connection, KheperaRobot
@@ -173,7 +173,7 @@ def test_calibration_agrees_with_a_robot_set_down_at_each_place(scene):
     machine = firmware.machine
     body, client = machine.collector.robot, machine.collector.client
     (x, y, z), _ = client.pose(body.id)
-    samples = measure(robot, Survey(angles=72, distances=4, first_gap=0.008, gap_step=0.004))
+    samples = measure(robot, CalibrationSettings(angles=72, distances=4, first_gap=0.008, gap_step=0.004))
     assert machine.target is not None  # the firmware holds the last place
     truth = np.empty_like(samples.readings)
     for distance, angle in np.ndindex(4, 72):
@@ -187,7 +187,7 @@ def test_calibration_agrees_with_a_robot_set_down_at_each_place(scene):
 def test_calibration_refuses_a_robot_that_faces_nothing():
     robot, firmware = direct("arena.cylinders=0", "arena.width=3", "arena.height=3")
     with pytest.raises(ModevoError, match="not touching an object"):
-        measure(robot, Survey())
+        measure(robot, CalibrationSettings())
     assert firmware.machine.travel() == pytest.approx((0, 0), abs=1e-4)
 
 

@@ -15,7 +15,7 @@ from modevo_ros.runs.config import load_config
 from modevo_ros.runs.folder import read_summary
 from modevo_ros.runs.study import cluster
 from modevo_ros.runs.study.conduct import conduct
-from modevo_ros.runs.study.job import Job, RemoteJob, input_files, run_files, store_reply, work_far_away, work_here
+from modevo_ros.runs.study.job import Job, RemoteJob, input_files, run_files, store_reply, work_locally, work_remotely
 from modevo_ros.runs.study.plan import load_study
 from modevo_ros.tasks.catalog import choose_task
 
@@ -57,13 +57,13 @@ def test_the_files_that_a_config_names_travel_with_it(tmp_path):
     blocks = [f"TURN {k}\n" + "\n".join(" ".join(map(str, row)) for row in block) for k, block in enumerate(rows)]
     (home / "wall.sample").write_text("\n".join(["6 4 2 5 10", *blocks, "END\n"]))
     settings = [*SHORT, "generations=2", f"sensors.wall_table={home}/wall.sample"]
-    assert work_here(Job(load_config("khepera_nolfi", settings).to_plain(), None, 0), home / "ancestor").finished
+    assert work_locally(Job(load_config("khepera_nolfi", settings).to_plain(), None, 0), home / "ancestor").finished
     job = Job(load_config("khepera_nolfi", [*settings, f"ancestor={home}/ancestor"]).to_plain(), None, 1)
-    assert work_here(job, tmp_path / "near").finished
+    assert work_locally(job, tmp_path / "near").finished
 
     remote = RemoteJob(job, input_files(job), {})
     shutil.rmtree(home)
-    reply = work_far_away(remote)
+    reply = work_remotely(remote)
     assert reply.finished, reply.failure
     assert json.loads(reply.run["summary.json"])["test"] == read_summary(tmp_path / "near")["test"]
     assert b'"pybullet"' in reply.run["summary.json"]
@@ -74,5 +74,5 @@ def test_the_files_that_a_config_names_travel_with_it(tmp_path):
 def test_a_longer_run_that_comes_home_keeps_the_shorter_ones_champion(tmp_path):
     for generations in (1, 2):
         job = Job(load_config("khepera_nolfi", [*SHORT, f"generations={generations}"]).to_plain(), None, 0)
-        store_reply(tmp_path, job, work_far_away(RemoteJob(job, {}, run_files(tmp_path))).run)
+        store_reply(tmp_path, job, work_remotely(RemoteJob(job, {}, run_files(tmp_path))).run)
     assert [read_summary(folder)["generations"] for folder in result_folders(tmp_path)] == [1, 2]

@@ -14,7 +14,7 @@ from modevo_ros.tasks.khepera.task import LEFT, PICK_UP, RELEASE, RIGHT, Khepera
 from modevo_ros.tasks.scene import Body, Shape, Vector
 from modevo_ros.tasks.wheeled import scene
 from modevo_ros.tasks.wheeled.noise import SensorNoise
-from modevo_ros.tasks.wheeled.profile import limited
+from modevo_ros.tasks.wheeled.profile import limit_wheel_speeds
 from modevo_ros.tasks.wheeled.state import HELD, ON_FLOOR, OUT
 from modevo_ros.tasks.world import Values
 
@@ -52,7 +52,9 @@ class KheperaWorld(BulletWorld):
         elif action[RELEASE] > 0.5 and state.holding:
             events = collector.release()
         else:
-            events = collector.drive(*limited(self.task.profile, action[LEFT], action[RIGHT]), self.task.period)
+            events = collector.drive(
+                *limit_wheel_speeds(self.task.profile, action[LEFT], action[RIGHT]), self.task.period
+            )
         state.robot.x, state.robot.y, state.robot.heading = collector.robot.place()
         if events != NOTHING:
             for field in fields(events):

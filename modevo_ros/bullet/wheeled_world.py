@@ -18,7 +18,7 @@ from modevo_ros.errors import ModevoError
 from modevo_ros.kernels.layout import View
 from modevo_ros.tasks.scene import Body, Shape, Vector
 from modevo_ros.tasks.wheeled.noise import SensorNoise
-from modevo_ros.tasks.wheeled.profile import Profile, limited, without_advance
+from modevo_ros.tasks.wheeled.profile import Profile, limit_wheel_speeds, without_advance
 from modevo_ros.tasks.wheeled.readers import BadReading
 from modevo_ros.tasks.wheeled.scene import Place, chassis_shapes
 from modevo_ros.tasks.wheeled.task import WheeledTask
@@ -76,7 +76,7 @@ class WheeledWorld(BulletWorld):
 
     def advance(self, action: Values) -> None:
         task, state, robot = self.task, self.state, self.state.robot
-        left, right = (0.0, 0.0) if state.feed.stale or self._failing else limited(task.profile, *action)
+        left, right = (0.0, 0.0) if state.feed.stale or self._failing else limit_wheel_speeds(task.profile, *action)
         left, right = without_advance(left, right, self.sensors.is_blocked(left + right))
         self.sensors.moved((left + right) / 2 * task.period, (right - left) / task.profile.wheel_base * task.period)
         state.previous.x, state.previous.y, state.previous.heading = _place_of(robot)

@@ -26,11 +26,11 @@ def run(arguments: Namespace) -> None:
 
     from modevo_ros.files.overrides import merge
     from modevo_ros.files.schema import parse
-    from modevo_ros.robots.khepera.calibration import Survey, measure
+    from modevo_ros.robots.khepera.calibration import CalibrationSettings, measure
     from modevo_ros.robots.khepera.robot import KheperaRobot
     from modevo_ros.tasks.wheeled.samples import write_samples
 
-    survey = parse(Survey, merge({"port": arguments.port}, arguments.overrides), "calibrate")
+    survey = parse(CalibrationSettings, merge({"port": arguments.port}, arguments.overrides), "calibrate")
     folder = arguments.out.expanduser()
     tables = {kind: folder / f"{kind}.sample" for kind in ("wall", "cylinder")}
     try:

@@ -27,7 +27,7 @@ def run(arguments: Namespace) -> None:
     def report(event: str) -> None:
         print(f"{firmware.machine.time:7.1f} s  {event} ({firmware.machine.events[event]})", flush=True)
 
-    firmware = Firmware(Emulation().with_(arguments.overrides), report)
+    firmware = Firmware(Emulation().with_overrides(arguments.overrides), report)
     typed = typed_lines()
     with Terminal(firmware) as terminal, suppress(KeyboardInterrupt):
         print(f"Serving a Khepera at {firmware.settings.baud} baud on {terminal.name}", flush=True)

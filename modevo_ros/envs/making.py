@@ -26,7 +26,12 @@ Name = str | os.PathLike[str] | None
 
 
 def make_env(
-    name: Name = None, overrides: Overrides = (), *, backend: str | None = None, task: OwnCode = None, test: bool = False
+    name: Name = None,
+    overrides: Overrides = (),
+    *,
+    backend: str | None = None,
+    task: OwnCode = None,
+    test: bool = False,
 ) -> "Env[Any, Any]":
     """Return a task as a `gymnasium.Env`, whose rewards over an episode add up to the task's fitness.
 

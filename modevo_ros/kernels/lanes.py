@@ -12,6 +12,7 @@ from typing import Annotated, Any, TypeAlias
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.typing.templates import AbstractTemplate, infer, infer_global
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model
 
 from modevo_ros.kernels import sums
@@ -236,3 +237,7 @@ def to_lanes(typing: Any, value: Any) -> Any:
 def from_bits(typing: Any, bits: Words) -> Any:
     """Return the floats that have these bit patterns."""
     return lanes_type(words_type), lambda context, builder, _, args: builder.bitcast(args[0], lanes_type.llvm)
+
+
+first_lane = trailing_zeros
+"""Return the number of the lowest lane whose bit is set, in an integer such as `lane_bits` gives."""

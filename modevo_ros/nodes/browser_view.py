@@ -11,7 +11,7 @@ from modevo_ros.errors import ModevoError
 from modevo_ros.graphs.jobs import JOBS
 from modevo_ros.nodes import contract
 from modevo_ros.nodes.base import ModevoNode
-from modevo_ros.nodes.markers import MARKERS, HeardMarkers
+from modevo_ros.nodes.markers import MARKERS, ReceivedMarkers
 from modevo_ros.view.address import announce, check_view, listen
 from modevo_ros.view.curve import Curve
 
@@ -35,7 +35,7 @@ class BrowserView(ModevoNode):
         from modevo_ros.view.page import Page  # it imports viser
 
         self._page = Page(listener)
-        self._panel, self._heard = self._page.panel, HeardMarkers()
+        self._panel, self._heard = self._page.panel, ReceivedMarkers()
         self._markers: Any = None  # the subscription
         contract.DESCRIPTION.subscribe(self, self._on_description)
         contract.STATUS.subscribe(self, self._on_status)

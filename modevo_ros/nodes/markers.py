@@ -156,7 +156,7 @@ def _marker(header: Header, key: Key, item: Drawn) -> Marker:
     )
 
 
-class HeardMarkers:
+class ReceivedMarkers:
     """The scene that rviz would hold after the same messages, from any number of publishers.
 
     It knows the types of marker that `Markers` sends, and takes all to be in one frame.

@@ -22,7 +22,7 @@ from modevo_ros.nodes.robot_topics import command_topic
 from modevo_ros.runs.protocol import seed_for_test, task_for_test, unseen_seeds
 from modevo_ros.tasks.catalog import choose_task
 from modevo_ros.tasks.task import Task
-from modevo_ros.tasks.wheeled.profile import limited
+from modevo_ros.tasks.wheeled.profile import limit_wheel_speeds
 from modevo_ros.tasks.wheeled.task import WheeledTask
 
 # Ours, in seconds.
@@ -72,7 +72,7 @@ class StandIn(ModevoNode):
     def _on_command(self, message: Any) -> None:
         twist = getattr(message, "twist", message)
         wheels = wheel_speeds(twist, self._profile.wheel_base)
-        self._wheels = limited(self._profile, *wheels) if all(map(math.isfinite, wheels)) else (0, 0)
+        self._wheels = limit_wheel_speeds(self._profile, *wheels) if all(map(math.isfinite, wheels)) else (0, 0)
 
     def _tick(self) -> None:
         now, world, profile = time.monotonic(), self._world, self._profile

@@ -118,10 +118,15 @@ class Config:
         """The search's settings at the start, and in each stage."""
         return [config.search for _, config in self._staged]
 
+    @property
+    def final_task(self) -> Task:
+        """The task's settings in the last generation."""
+        return self.at(self.generations - 1).task
+
     @functools.cached_property
     def protocol(self) -> Task:
         """The settings under which the champion is chosen and tested: the last stage's, as `protocol_of` has them."""
-        return protocol_of(self.at(self.generations - 1).task.to_plain(), self.test, "test")
+        return protocol_of(self.final_task.to_plain(), self.test, "test")
 
     def notices(self) -> list[str]:
         """Return what the user should know of settings that this run will never reach."""

@@ -10,6 +10,7 @@ from modevo_ros.tasks.scores import Scores
 from modevo_ros.tasks.seeds import Purpose, episode_seeds
 from modevo_ros.tasks.tally import Tally
 
+SOLVING_SHARE = 0.25  # ours
 BATCHES, BATCH = 10, 10  # ours. Gymnasium judges a threshold on 100 episodes
 
 
@@ -32,10 +33,14 @@ def expected_generations(config: Config, latest: Generation, seconds: float) -> 
 
 
 def looks_solved(config: Config, scores: Scores) -> bool:
-    """Return whether a genome has reached `solved_at` on its training episodes, as the test would score them."""
+    """Return whether a quarter of the genomes reach `solved_at` in training, as the test would score them.
+
+    A search that ended at its first such genome would give a champion that only just holds.
+    """
     if config.solved_at is None:
         return False
-    return bool(Scores.of(config.protocol, Tally(scores.steps, scores.measures)).fitness.max() >= config.solved_at)
+    fitness = Scores.of(config.protocol, Tally(scores.steps, scores.measures)).fitness
+    return bool(np.mean(fitness >= config.solved_at) >= SOLVING_SHARE)
 
 
 def confirms(config: Config, problem: Problem, leader: Genome, generation: int) -> bool:

@@ -212,7 +212,7 @@ class Run:
 
     def _controller(self, genome: Genome) -> Controller:
         """It carries the last stage's task, from which its protocol follows, even if the run stopped before that."""
-        task = self.config.at(self.config.generations - 1).task
+        task = self.config.final_task
         return self.problem.controller(genome, task, seed=self.config.seed, generations=self.generation)
 
     def leader(self) -> Controller | None:

@@ -10,9 +10,10 @@ from modevo_ros.errors import ModevoError
 from modevo_ros.files.schema import setting
 from modevo_ros.kernels.layout import Floats
 from modevo_ros.networks.fixed import FixedNetwork
+from modevo_ros.networks.network import Genome, Genomes
 from modevo_ros.search.algorithm import Algorithm, Draw, ranking
 from modevo_ros.search.covariance import Distribution, Doubles
-from modevo_ros.tasks.scores import Scores
+from modevo_ros.tasks.scores import Fitness, Scores
 
 MIN_POPULATION = 5  # the update needs two parents, and a kept genome takes a place
 MAX_UPDATE_SIZE = 50_000_000  # population × genes², which is the work of one update
@@ -75,6 +76,12 @@ class CmaEs(Algorithm):
             samples = distribution.sample(len(own), np.random.default_rng(draw))
             return state._replace(distribution=distribution, samples=samples, record=record, stale=stale)
         return self._restart(state.home, self.ask(network, state)[ranking(fitness)[:1]], len(fitness), draw)
+
+    def leaders(self, state: State, genomes: Genomes, fitness: Fitness, count: int) -> list[Genome]:
+        """The second candidate is the mean of the better half, which is free of most of the samples' scatter."""
+        best = super().leaders(state, genomes, fitness, len(genomes))
+        middle = [np.mean(best[: len(best) // 2], axis=0)] if len(best) >= MIN_POPULATION else []
+        return [*best[:1], *middle, *best[1:]][:count]
 
     def dump(self, network: FixedNetwork, state: State) -> list[Any]:
         return [np.asarray(value).tolist() for value in (*state.distribution, *state[1:])]

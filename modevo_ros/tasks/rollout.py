@@ -5,13 +5,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from modevo_ros.errors import ModevoError
 from modevo_ros.kernels.compiling import call_stage, fetch_add, inline, lean_kernel
 from modevo_ros.kernels.faults import explain
-from modevo_ros.kernels.lanes import LANES, lane_bits
+from modevo_ros.kernels.lanes import LANES, first_lane, lane_bits
 from modevo_ros.kernels.layout import CACHE_LINE, Floats, Single, layout_of
 from modevo_ros.kernels.memory import address_of, pointer_cast
 from modevo_ros.networks.circuit import INPUTS, OUTPUTS, ROWS, WEIGHTS, scaling_of, think
@@ -98,7 +97,7 @@ def _roll(
     first, job, last, live, circuit = progress[:_JOB_OF_LANE]
     while budget:
         while live != _ALL_LANES:
-            lane = trailing_zeros(~live)
+            lane = first_lane(~live)
             if job == last and last < jobs:
                 first = job = min(fetch_add(address_of(cursor), LANES), jobs)
                 last = min(first + LANES, jobs)
@@ -133,7 +132,7 @@ def _roll(
         if ended and plan[_DROP]:
             call_stage(plan[_DROP], (address_of(weights), address_of(neurons), ended))
         while ended:
-            lane = trailing_zeros(ended)
+            lane = first_lane(ended)
             for measure in range(len(tallies)):
                 tallies[measure, job_of_lane[lane]] = state[plan[_MEASURED + measure], lane]
             ended ^= 1 << lane

@@ -60,7 +60,7 @@ class FollowedRun:
         if not (saved and saved["candidates"]):
             return None
         config = self.config()
-        task, source = config.at(config.generations - 1).task, str(self.folder / CHECKPOINTS[0])
+        task, source = config.final_task, str(self.folder / CHECKPOINTS[0])
         network = config.network.build(inputs_in(saved, source) or task.inputs, task.outputs)
         genome = network.parse(saved["candidates"][0], source)
         origin = {"seed": config.seed, "generations": saved["latest"][0] + 1}

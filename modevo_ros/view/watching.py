@@ -60,7 +60,7 @@ def watch(name: str, options: PlayOptions, listener: socket.socket | None = None
 def _protocol_before_a_leader(run: FollowedRun, options: PlayOptions) -> Task:
     """Return the test protocol of a run that has saved no controller yet."""
     config = run.config()
-    trained_on = config.at(config.generations - 1).task.to_plain()
+    trained_on = config.final_task.to_plain()
     return protocol_of(trained_on, merge(config.test, options.overrides), str(run.folder))
 
 

@@ -59,7 +59,7 @@ def test_a_browser_sees_a_launch_evolve_and_keeps_its_result(domain):
 
 def test_markers_carry_only_changes_and_two_publishers_make_one_scene(domain, monkeypatch):
     monkeypatch.setattr(markers, "FIRST_REPEAT", 1000)
-    probe, heard = domain.probe(), markers.HeardMarkers()
+    probe, heard = domain.probe(), markers.ReceivedMarkers()
     arena, robot = markers.Markers(probe, captions=False), markers.Markers(probe)
     messages = listen(probe, markers.MARKERS.type, "markers")
     walls = Shape("lines", "arena", size=(0.5, 0, 0), points=((0, 0, 0), (64, 64, 0)))

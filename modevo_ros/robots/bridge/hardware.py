@@ -10,7 +10,7 @@ from modevo_ros.robots.bridge.inputs import INPUTS, Input
 from modevo_ros.robots.hardware import Hardware, HardwareError
 from modevo_ros.robots.trial import Trial
 from modevo_ros.tasks.task import Task
-from modevo_ros.tasks.wheeled.profile import Profile, limited
+from modevo_ros.tasks.wheeled.profile import Profile, limit_wheel_speeds
 from modevo_ros.tasks.wheeled.readers import BadReading
 from modevo_ros.tasks.wheeled.task import WheeledTask
 
@@ -114,7 +114,7 @@ class Bridge(Hardware):
 
     def apply(self, action: Sequence[float], trial: Trial) -> None:
         """Command the wheels. Whatever the controller says, the robot only turns if its way may hide an obstacle."""
-        left, right = limited(self.profile, *action)
+        left, right = limit_wheel_speeds(self.profile, *action)
         speed, self._has_moved = (left + right) / 2, True
         is_blocked = any(each.is_blocked(speed) for each in self.inputs.values())
         self._held_back = is_blocked and speed != 0

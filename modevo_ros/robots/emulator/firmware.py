@@ -39,7 +39,7 @@ class Firmware:
     def change(self, overrides: Overrides) -> None:
         """Apply settings. Naming `scene`, `seed` or `arena` lays the arena out afresh."""
         layer = nested(overrides)
-        self.settings = self.settings.with_(layer)
+        self.settings = self.settings.with_overrides(layer)
         if layer.keys() & {"scene", "seed", "arena"}:
             self.machine.lay_out(self.settings)
         elif "sensors" in layer:

@@ -48,6 +48,6 @@ class Emulation:
     sensors: SensorChanges = field(default_factory=SensorChanges)
     faults: Faults = field(default_factory=Faults)
 
-    def with_(self, overrides: Overrides) -> "Emulation":
+    def with_overrides(self, overrides: Overrides) -> "Emulation":
         """Return a copy of these settings with `overrides` applied."""
         return parse(Emulation, merge(plain(self), overrides), "emulator")

@@ -22,7 +22,7 @@ SPARE_TIME = 2.0  # a turn may take this many times its due
 
 
 @dataclass(frozen=True)
-class Survey(Connection):
+class CalibrationSettings(Connection):
     """The settings of `modevo calibrate`. The defaults are the grid of Nolfi's tables."""
 
     angles: int = setting(180, "Angles in a turn.", low=8, high=720)
@@ -33,7 +33,7 @@ class Survey(Connection):
     wheel_base: float = setting(body.WHEEL_BASE, "Correct it if a turn is not 360°, m.", low=0.04, high=0.08)
 
 
-def measure(robot: KheperaRobot, survey: Survey, progress: Callable[[], object] = lambda: None) -> Samples:
+def measure(robot: KheperaRobot, survey: CalibrationSettings, progress: Callable[[], object] = lambda: None) -> Samples:
     """Return the readings of the object ahead, at each of the survey's distances and angles.
 
     The robot must touch the object and face it squarely. `progress` is called after each turn.
@@ -79,7 +79,7 @@ def _check_facing(robot: KheperaRobot) -> None:
         )
 
 
-def _turn(robot: KheperaRobot, survey: Survey, facing: list[int], turn: int, outward: bool) -> Floats:
+def _turn(robot: KheperaRobot, survey: CalibrationSettings, facing: list[int], turn: int, outward: bool) -> Floats:
     """Make one full turn on the spot, and return its readings, of shape (angles, sensors).
 
     Turning anticlockwise by an angle puts the object that far clockwise.

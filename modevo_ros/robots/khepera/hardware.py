@@ -10,7 +10,7 @@ from modevo_ros.robots.khepera.robot import TRIES, KheperaRobot
 from modevo_ros.robots.trial import Trial
 from modevo_ros.tasks.khepera.task import LEFT, PICK_UP, RELEASE, RIGHT, Khepera
 from modevo_ros.tasks.task import Task
-from modevo_ros.tasks.wheeled.profile import limited, load_profile
+from modevo_ros.tasks.wheeled.profile import limit_wheel_speeds, load_profile
 from modevo_ros.tasks.wheeled.task import WheeledTask
 
 
@@ -58,7 +58,7 @@ class KheperaHardware(Hardware):
 
     def drive(self, left: float, right: float) -> None:
         """Set the wheels' speeds in m/s, slowed to the robot's limits."""
-        self.robot.drive(*limited(self._limits, left, right))
+        self.robot.drive(*limit_wheel_speeds(self._limits, left, right))
 
     def brake(self) -> None:
         self.robot.halt()

@@ -16,7 +16,7 @@ from modevo_ros.runs.study.job import (
     input_files,
     run_files,
     store_reply,
-    work_far_away,
+    work_remotely,
 )
 
 BACKLOG = 64  # jobs beyond the cluster's threads: enough for an adaptive cluster to grow, few enough for flat memory
@@ -50,7 +50,7 @@ def run_on_cluster(jobs: dict[Path, Job], client: Any) -> Generator[tuple[Path, 
     def send(folder: Path) -> None:
         remote = RemoteJob(jobs[folder], input_files(jobs[folder], read_once), run_files(folder), LEG_SECONDS)
         # As an argument, Dask would search the job for keys and rebuild its containers.
-        future = client.submit(functools.partial(work_far_away, remote), pure=False)
+        future = client.submit(functools.partial(work_remotely, remote), pure=False)
         running[future] = folder
         arrivals.add(future)
 

@@ -52,7 +52,7 @@ def tested_on(config: Config, protocol: Task) -> Config:
     """Return the config with the fewest keys added to its `test` section that give it this protocol."""
     if config.protocol == protocol:
         return config
-    trained, wanted = config.at(config.generations - 1).task.to_plain(), protocol.to_plain()
+    trained, wanted = config.final_task.to_plain(), protocol.to_plain()
 
     def gives_protocol(added: Settings) -> bool:
         try:

@@ -132,7 +132,7 @@ def _catching_failure(work: Callable[[], Reply]) -> Reply:
         return Reply(failure=f"{type(error).__name__}: {error}\n\n{traceback.format_exc()}")
 
 
-def work_here(job: Job, folder: Path) -> Reply:
+def work_locally(job: Job, folder: Path) -> Reply:
     """Do a job to its end in the study's own folder, and return the reply."""
     return _catching_failure(lambda: Reply(_advance(job, folder)))
 
@@ -212,7 +212,7 @@ def _with_paths(run: dict[str, bytes], paths: dict[str, str]) -> dict[str, bytes
     return run
 
 
-def work_far_away(remote: RemoteJob) -> Reply:
+def work_remotely(remote: RemoteJob) -> Reply:
     """Do a job in a temporary folder for about `remote.seconds`, and return a reply with the run's files."""
 
     def work() -> Reply:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor  # it never runs the user's script again
 
-from modevo_ros.runs.study.job import Job, Reply, work_here
+from modevo_ros.runs.study.job import Job, Reply, work_locally
 
 
 def _exit_with_study(lifeline: Connection) -> None:
@@ -45,7 +45,7 @@ def run_locally(jobs: dict[Path, Job], cores: int) -> Generator[tuple[Path, Repl
     def run(folder: Path) -> tuple[Path, Reply]:
         pool = idle.get()
         try:
-            reply = pool.submit(work_here, jobs[folder]._replace(threads=cores // workers), folder).result()
+            reply = pool.submit(work_locally, jobs[folder]._replace(threads=cores // workers), folder).result()
         except BrokenProcessPool as error:
             add_pool()
             return folder, Reply(failure=f"Its process died, perhaps for lack of memory.\n\n{error}")

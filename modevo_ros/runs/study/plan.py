@@ -186,7 +186,7 @@ def _checked_config(data: Settings, design: Design, source: str) -> Config:
 
 def _as_trained(config: Config, keys: tuple[str, ...], source: str) -> Settings:
     """Return the task settings at these dotted keys, as they are when the condition's training ends."""
-    trained = dict(leaves(config.at(config.generations - 1).task.to_plain()))
+    trained = dict(leaves(config.final_task.to_plain()))
     del trained["task"]
     chosen: Settings = {}
     for key in keys:

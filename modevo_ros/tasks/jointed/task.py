@@ -49,7 +49,7 @@ class JointedTask(Task):
 
     worlds: ClassVar = {"pybullet": "modevo_ros.bullet.jointed_world:JointedWorld"}
     files: ClassVar = {"urdf": ("pybullet",)}
-    measures: ClassVar = ("error", "last_error", "near", "settled", "effort", "wobble")
+    measures: ClassVar[tuple[str, ...]] = ("error", "last_error", "near", "settled", "effort", "wobble")
     stay: ClassVar[float]
     """The seconds at the end of an episode for which a success is within the tolerance."""
 

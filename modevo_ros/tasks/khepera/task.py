@@ -22,7 +22,7 @@ from modevo_ros.tasks.wheeled import khepera_body as body
 from modevo_ros.tasks.wheeled.infrared import read_infrared
 from modevo_ros.tasks.wheeled.motion import drive, touches
 from modevo_ros.tasks.wheeled.plan import FloorPlan
-from modevo_ros.tasks.wheeled.profile import limited
+from modevo_ros.tasks.wheeled.profile import limit_wheel_speeds
 from modevo_ros.tasks.wheeled.queries import near_cylinder, space_at, wall_distance
 from modevo_ros.tasks.wheeled.state import ABSENT, HELD, ON_FLOOR
 from modevo_ros.tasks.wheeled.task import WheeledTask, place_robot
@@ -119,7 +119,7 @@ class Khepera(WheeledTask):
         picking = (action[PICK_UP] > 0.5) & (s.holding == 0.0)
         releasing = (action[RELEASE] > 0.5) & (s.holding != 0.0)
         x, y, heading = s.robot.x, s.robot.y, s.robot.heading
-        speeds = limited(self.profile, action[LEFT], action[RIGHT])
+        speeds = limit_wheel_speeds(self.profile, action[LEFT], action[RIGHT])
         facing = drive(self.variation, s, speeds, ~(picking | releasing), body.WHEEL_BASE, self.period)
         if any_lane(picking):
             gripper.pick_up(self.plan, s, facing, self.grasp_window, picking)

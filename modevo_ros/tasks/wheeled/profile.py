@@ -150,7 +150,7 @@ class Profile(Preset):
 
 
 @inline
-def limited(profile: Profile, left: Lanes, right: Lanes) -> tuple[Lanes, Lanes]:
+def limit_wheel_speeds(profile: Profile, left: Lanes, right: Lanes) -> tuple[Lanes, Lanes]:
     """Return wheel speeds in m/s, slowed alike to keep to `max_speed` and `max_turn`. It takes plain numbers too."""
     turning = abs(right - left) / (profile.max_turn * profile.wheel_base)
     excess = _larger(_larger(turning, 1.0), _larger(abs(left), abs(right)) / profile.max_speed)

@@ -24,7 +24,7 @@ from modevo_ros.tasks.wheeled.infrared import Optics, read_infrared
 from modevo_ros.tasks.wheeled.motion import drive, touches, vary_wheels
 from modevo_ros.tasks.wheeled.placing import lay_out
 from modevo_ros.tasks.wheeled.plan import FloorPlan, floor_plan
-from modevo_ros.tasks.wheeled.profile import Profile, limited, load_profile, without_advance
+from modevo_ros.tasks.wheeled.profile import Profile, limit_wheel_speeds, load_profile, without_advance
 from modevo_ros.tasks.wheeled.sensors import TABLES, SensingState, Sensors, vary_sensors
 from modevo_ros.tasks.wheeled.state import CONTACTS, Pose
 from modevo_ros.tasks.wheeled.variation import Variation
@@ -156,7 +156,7 @@ class WheeledTask(Task):
     def act(self, s: WheeledState, action: Rows) -> None:
         """Drive as the bridge would let the robot: within its limits, not on stale readings, nor at what is hidden."""
         _remember_pose(s)
-        left, right = limited(self.profile, action[0], action[1])
+        left, right = limit_wheel_speeds(self.profile, action[0], action[1])
         speeds = without_advance(left, right, where(left + right < 0.0, s.hidden_behind, s.hidden_ahead) > 0.0)
         drive(self.variation, s, speeds, s.feed.stale == 0.0, self.profile.wheel_base, self.period)
         at_wall, at_cylinder = touches(self.plan, s, self.profile.radius)
