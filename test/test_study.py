@@ -24,7 +24,8 @@ def study_file(folder, text):
 
 @pytest.mark.parametrize("name", shipped("studies"))
 def test_shipped_studies_load(name):
-    assert len(load_study(name, ["tests.pybullet=0"]).conditions) > 1
+    study = load_study(name, ["tests.pybullet=0"])
+    assert len(study.conditions) > 1 or all(config.search.axes for config in study.conditions.values())  # or a front
 
 
 def test_nolfi_has_the_papers_sizes():

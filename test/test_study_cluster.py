@@ -57,8 +57,8 @@ def test_the_files_that_a_config_names_travel_with_it(tmp_path):
     blocks = [f"TURN {k}\n" + "\n".join(" ".join(map(str, row)) for row in block) for k, block in enumerate(rows)]
     (home / "wall.sample").write_text("\n".join(["6 4 2 5 10", *blocks, "END\n"]))
     settings = [*SHORT, "generations=2", f"sensors.wall_table={home}/wall.sample"]
-    assert work_locally(Job(load_config("khepera_nolfi", settings).to_plain(), None, 0), home / "ancestor").finished
-    job = Job(load_config("khepera_nolfi", [*settings, f"ancestor={home}/ancestor"]).to_plain(), None, 1)
+    assert work_locally(Job(load_config("khepera_nolfi", settings).to_plain(), (), 0), home / "ancestor").finished
+    job = Job(load_config("khepera_nolfi", [*settings, f"ancestor={home}/ancestor"]).to_plain(), (), 1)
     assert work_locally(job, tmp_path / "near").finished
 
     remote = RemoteJob(job, input_files(job), {})
@@ -73,6 +73,6 @@ def test_the_files_that_a_config_names_travel_with_it(tmp_path):
 
 def test_a_longer_run_that_comes_home_keeps_the_shorter_ones_champion(tmp_path):
     for generations in (1, 2):
-        job = Job(load_config("khepera_nolfi", [*SHORT, f"generations={generations}"]).to_plain(), None, 0)
+        job = Job(load_config("khepera_nolfi", [*SHORT, f"generations={generations}"]).to_plain(), (), 0)
         store_reply(tmp_path, job, work_remotely(RemoteJob(job, {}, run_files(tmp_path))).run)
     assert [read_summary(folder)["generations"] for folder in result_folders(tmp_path)] == [1, 2]

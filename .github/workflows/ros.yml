@@ -1,4 +1,4 @@
-name: ROS 2 Jazzy
+name: ROS 2
 
 on:
   push:
@@ -10,8 +10,12 @@ permissions:
 
 jobs:
   colcon:
+    strategy:
+      fail-fast: false
+      matrix:
+        distro: [jazzy, kilted]
     runs-on: ubuntu-24.04
-    container: ros:jazzy
+    container: ros:${{ matrix.distro }}
     timeout-minutes: 60
     defaults:
       run:
@@ -27,15 +31,15 @@ jobs:
         run: |
           apt-get update
           apt-get install -y --no-install-recommends build-essential python3-dev python3-venv liburdfdom-tools
-          rosdep update --rosdistro jazzy
-          rosdep install --from-paths src --ignore-src --rosdistro jazzy -y
+          rosdep update --rosdistro ${{ matrix.distro }}
+          rosdep install --from-paths src --ignore-src --rosdistro ${{ matrix.distro }} -y
           python3 -m venv --system-site-packages .venv
           touch .venv/COLCON_IGNORE
           .venv/bin/pip install "numpy<2" "./src/modevo_ros[dev]"
           .venv/bin/pip uninstall -y modevo_ros
       - name: Build
         run: |
-          source /opt/ros/jazzy/setup.bash
+          source /opt/ros/${{ matrix.distro }}/setup.bash
           source .venv/bin/activate
           python -m colcon build
       - name: Run the main job
