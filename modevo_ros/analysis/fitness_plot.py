@@ -35,7 +35,7 @@ def fitness_figure(folder: Path, champion_after: int | None = None) -> Figure:
         axes.axvline(champion_after - 1, color=INK, linewidth=1, label=f"champion, after {champion_after} generations")
     axes.set(xlabel="generation", ylabel="fitness on training episodes")
     axes.locator_params(axis="x", integer=True)
-    axes.legend(loc="lower right")
+    axes.legend(loc="best")
     return figure
 
 

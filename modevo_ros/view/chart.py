@@ -51,7 +51,8 @@ def chart(curve: Curve) -> str:
         if first <= latest:
             x = f"{across(first):.1f}"
             parts.append(f'<line class="stage" x1="{x}" x2="{x}" y1="{TOP}" y2="{BOTTOM}"/>')
-            parts.append(f'<text x="{x}" y="{TOP - 4}" text-anchor="middle">stage {number}</text>')
+            label = f"stage {number}" if number == 2 else number  # the word once, so that close stages stay apart
+            parts.append(f'<text x="{x}" y="{TOP - 4}" text-anchor="middle">{label}</text>')
     for column, (name, color) in reversed(list(enumerate(SERIES.items(), 1))):
         xs, ys = across(points[:, 0]).tolist(), down(points[:, column]).tolist()
         places = " ".join(map("{:.1f},{:.1f}".format, xs, ys))
