@@ -11,8 +11,10 @@ PYBULLET = "pybullet>=3.2.5"
 CLUSTER = ["dask[distributed]>=2024.1"]
 GYM = ["gymnasium>=1.1"]  # the first with autoreset modes
 VIEW = ["viser>=1.1,<1.2"]
+CHECKS = ["import-linter", "mypy", "pytest-xdist", "ruff", "types-PyYAML"]
 TEST = ["hypothesis", "pytest"]
 PEERS = ["cmaes>=0.13", "ribs>=0.9"]  # an oracle for the tests, and the optimiser of an example
+MUJOCO = ["gymnasium[mujoco]"]  # the tests load each shipped config, and one is for Hopper
 
 
 def files_in(folder: Path) -> list[str]:
@@ -71,7 +73,7 @@ setup(
         "cluster": CLUSTER,
         "gym": GYM,
         "view": VIEW,
-        "dev": ["import-linter", "mypy", "pytest-xdist", "ruff", "types-PyYAML", *TEST, *PEERS, *CLUSTER, *GYM, *VIEW],
+        "dev": [*CHECKS, *TEST, *PEERS, *MUJOCO, *CLUSTER, *GYM, *VIEW],
         "test": TEST,  # colcon picks its test runner from this
     },
     entry_points={"console_scripts": [f"modevo = {NAME}.cli.main:main"]},
