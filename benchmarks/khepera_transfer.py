@@ -1,6 +1,6 @@
 """Evolve Khepera champions, and put each through the paper's test in worlds that its search never saw.
 
-    python benchmarks/khepera_transfer.py --out runs/transfer [--seeds 20] [--pybullet 40] [--ablations]
+    python benchmarks/khepera_transfer.py --out runs/transfer [--first 301] [--seeds 20] [--pybullet 40] [--ablations]
 
 The same command again reuses the finished runs. --ablations adds versions of the recipe that each lack one part.
 """
@@ -23,7 +23,7 @@ ABLATIONS = {
     "one island": ("khepera", {"islands": 1}),
     "single releases throughout": (
         "khepera",
-        {"stages": [{"from": 350, "islands": 8}, {"from": 650, "islands": 2, "episodes": 32}]},
+        {"plant": True, "stages": [{"from": 350, "islands": 8}, {"from": 600, "islands": 1, "episodes": 64}]},
     ),
     "genetic algorithm": ("khepera", {"search.algorithm": "genetic", "shared_episodes": True}),
     "khepera_nolfi": ("khepera_nolfi", {}),
@@ -46,7 +46,7 @@ def worlds(folder: Path, pybullet: int) -> dict[str, dict]:
 def measure(name: str, config: str, overrides: dict, columns: dict[str, dict], arguments: argparse.Namespace) -> None:
     print(f"{name}\n seed  seconds  M steps" + "".join(f"{column:>12}" for column in columns))
     rows, workers = [], arguments.workers
-    for seed in range(1, arguments.seeds + 1):
+    for seed in range(arguments.first, arguments.first + arguments.seeds):
         run = evolve(config, overrides, seed=seed, out=arguments.out / name / str(seed), workers=workers)
         rates = [evaluate(run.champion, seed=seed, workers=workers, **how)["success_rate"] for how in columns.values()]
         rows.append(rates)
@@ -59,6 +59,7 @@ def measure(name: str, config: str, overrides: dict, columns: dict[str, dict], a
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--first", type=int, default=301, help="the first seed")
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--pybullet", type=int, default=40, help="arenas for each champion")
     parser.add_argument("--ablations", action="store_true")

@@ -1,6 +1,6 @@
 """What watching costs a search, through `modevo evolve --watch` and through a launch.
 
-    python benchmarks/view_cost.py [--config khepera] [--generations 2000] [--repeats 1] [--only evolve|launch]
+    python benchmarks/view_cost.py [--config khepera] [--generations 1460] [--repeats 1] [--only evolve|launch]
 
 Each search runs on all cores, alone and then with a tab open. The tab is a client that takes every message and draws
 nothing, so a browser's own work is not counted. The cost in CPU time is what the processes beside the search use more
@@ -77,7 +77,7 @@ def measure(interface: str, config: str, generations: int, *, watched: bool) -> 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--config", default="khepera")
-    parser.add_argument("--generations", type=int, default=2000)
+    parser.add_argument("--generations", type=int, default=1460)
     parser.add_argument("--repeats", type=int, default=1)
     parser.add_argument("--only", choices=("evolve", "launch"))
     arguments = parser.parse_args()

@@ -104,7 +104,7 @@ def test_a_key_of_the_network_holds_for_each_architecture_that_has_it(tmp_path):
 
 def test_a_shortened_study_says_once_what_it_will_not_reach():
     notices = load_study("khepera", ["generations=1000", "grid.population=[10,20]"]).notices()
-    assert len(notices) == 1 and "stage from generation 1200 will never begin" in notices[0]
+    assert len(notices) == 1 and "stage from generation 1070 will never begin" in notices[0]
     assert "cannot compare at 899, 999" in load_study("nolfi", ["generations=800", "tests.pybullet=0"]).notices()[0]
 
 
