@@ -5,7 +5,7 @@ max_steps: 8000000
 max_seconds: 300
 generations: 100000     # one of the three keys above ends it sooner
 population: 24
-episodes: 1
+episodes: 2
 test_episodes: 100
 network:
   architecture: mlp
@@ -13,9 +13,9 @@ network:
   weight_limit: 10
 search:
   algorithm: cmaes
-  sigma: 0.1
+  sigma: 0.2
 selection:
   candidates: 8
   episodes: 10
 stages:
-  - {from: 300, episodes: 4}  # only cheap episodes get this far, and by then one no longer tells genomes apart
+  - {from: 170, episodes: 4}  # only cheap episodes get this far, and by then two no longer tell genomes apart

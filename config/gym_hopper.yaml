@@ -5,6 +5,7 @@ solved_at: 3000
 max_steps: 3500000
 max_seconds: null
 population: 32
+episodes: 1
 network:
   hidden: 0
   weight_limit: 5
