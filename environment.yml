@@ -20,6 +20,7 @@ dependencies:
   - pyyaml
   - scipy
   - shapely
+  - threadpoolctl>=3.1
   - tqdm
   - transforms3d
   - pip

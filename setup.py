@@ -62,6 +62,7 @@ setup(
         "PyYAML>=6",
         "scipy>=1.11",
         "shapely>=2.0",
+        "threadpoolctl>=3.1",
         "tqdm>=4.66",
         "transforms3d>=0.4.2",
         "xacro>=2.0.10",  # the ROS project's own; a sourced ROS's comes first on the path

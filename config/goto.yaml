@@ -3,7 +3,7 @@ task: goto
 profile: turtlebot3
 generations: 900
 population: 128
-islands: 4          # now and then a start settles on ignoring its sensors
+islands: 8          # now and then a start settles on ignoring its sensors
 episodes: 4
 shared_episodes: false
 score: {crowding: -0.3, wobble: -0.3}  # a margin and smooth steering carry over to a real robot
@@ -27,4 +27,5 @@ variation:
   delay: 1
   body: 0.005
 stages:
-  - {from: 150, islands: 1}
+  - {from: 150, islands: 3}
+  - {from: 400, islands: 1}

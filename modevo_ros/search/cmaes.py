@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from modevo_ros.errors import ModevoError
 from modevo_ros.files.schema import setting
@@ -20,6 +21,8 @@ MAX_UPDATE_SIZE = 50_000_000  # population × genes², which is the work of one 
 # A gene's standard deviation, in weight limits. Below the least, float32 genomes are alike. Above the most, samples
 # straddle the mirror images of an optimum, and the search no longer converges.
 LEAST_SPREAD, MOST_SPREAD = 1e-6, 0.5
+# After each update, the linear algebra's idle threads would go on spinning on the cores that the episodes need.
+_on_one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
 
 
 class State(NamedTuple):
@@ -65,6 +68,7 @@ class CmaEs(Algorithm):
         folded = np.abs((state.samples - 1) % 4 - 2) - 1
         return np.vstack([state.kept, (network.weight_limit * folded).astype(np.float32)])
 
+    @_on_one_thread
     def tell(self, network: FixedNetwork, state: State, scores: Scores, draw: Draw) -> State:
         fitness = scores.fitness
         own = fitness[len(state.kept) :]
