@@ -15,7 +15,14 @@ from modevo_ros.view.panel import Panel
 gymnasium = pytest.importorskip("gymnasium")
 spaces = gymnasium.spaces
 
-SMALL = {"population": 8, "test_episodes": 5, "network.hidden": 3, "selection.candidates": 2, "selection.episodes": 2}
+SMALL = {
+    "population": 8,
+    "episodes": 1,
+    "test_episodes": 5,
+    "network.hidden": 3,
+    "selection.candidates": 2,
+    "selection.episodes": 2,
+}
 LOCK = """
 import gymnasium, numpy as np
 
