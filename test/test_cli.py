@@ -43,7 +43,7 @@ def test_a_sweep_shows_where_a_controller_breaks(modevo):
         ("evolve khepera generatons=5", "argument 'generatons=5': generatons is not a known key. Did you mean"),
         ("evolve khepera --workers 0", "workers is 0"),
         ("evolve khepera evaluator=graph", "needs the nodes"),
-        pytest.param("evolve " + "x" * 5000, "File name too long", id="long name"),
+        pytest.param("evolve " + "x" * 5000, "xxxx: ", id="long name"),  # the cause given depends on Python
         ("evaluate missing.json", "missing.json: cannot be read"),
         ("evaluate khepera --episodes 0", "episodes is 0"),
         ("evaluate khepera task=cartpole", "is a controller for khepera"),
