@@ -5,6 +5,9 @@ import sys
 
 import pytest
 
+# From 3.14, Path.is_file answers False to a name that is too long, where it used to raise.
+TOO_LONG = "File name too long" if sys.version_info < (3, 14) else "is neither a file nor a shipped name"
+
 
 def test_help_loads_no_heavy_library():
     script = (
@@ -43,7 +46,7 @@ def test_a_sweep_shows_where_a_controller_breaks(modevo):
         ("evolve khepera generatons=5", "argument 'generatons=5': generatons is not a known key. Did you mean"),
         ("evolve khepera --workers 0", "workers is 0"),
         ("evolve khepera evaluator=graph", "needs the nodes"),
-        pytest.param("evolve " + "x" * 5000, "xxxx: ", id="long name"),  # the cause given depends on Python
+        pytest.param("evolve " + "x" * 5000, TOO_LONG, id="long name"),
         ("evaluate missing.json", "missing.json: cannot be read"),
         ("evaluate khepera --episodes 0", "episodes is 0"),
         ("evaluate khepera task=cartpole", "is a controller for khepera"),
