@@ -39,7 +39,7 @@ def test_the_champion_drives_to_goals_and_stands_still_between_them(domain):
         goals.publish(goal)
 
     def wait_for_status(text):
-        wait_for(lambda: text in statuses[-1].data, 120)
+        wait_for(lambda: statuses and text in statuses[-1].data, 120)
 
     wait_for(lambda: trigger(probe, "robot_bridge/arm").success, 60)
     wait_for_status("There is no goal yet")

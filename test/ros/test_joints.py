@@ -84,14 +84,14 @@ def test_the_champion_reaches_and_each_kind_of_stop_holds_the_pose(domain):
 
     launch.wait_for_text("Ready, and not armed")
     arm_it()
-    wait_for(lambda: "There is no target" in statuses[-1].data, 60)
+    wait_for(lambda: statuses and "There is no target" in statuses[-1].data, 60)
     assert arm.pose == START
     send(0.2, -0.4, 0.6)
-    wait_for(lambda: "At the target (0.20, -0.40, 0.60)" in statuses[-1].data, 60)
+    wait_for(lambda: statuses and "At the target (0.20, -0.40, 0.60)" in statuses[-1].data, 60)
     assert math.dist(arm.tip(), (0.2, -0.4, 0.6)) < 0.0325
 
     stop_on_the_way(lambda: trigger(probe, "joint_driver/stop"))
-    wait_for(lambda: "Stopped" in diagnostics[-1].status[0].message)
+    wait_for(lambda: diagnostics and "Stopped" in diagnostics[-1].status[0].message)
     trigger(probe, "joint_driver/clear")
     arm_it()
 
